@@ -1,0 +1,1 @@
+"""Streaming crime linkage and charge-level prediction."""

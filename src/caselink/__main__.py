@@ -1,0 +1,5 @@
+"""`python -m caselink`."""
+
+from caselink.cli.main import main
+
+main()

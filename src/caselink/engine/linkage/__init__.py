@@ -1,0 +1,1 @@
+"""Crime linkage: encode, retrieve, rescore, explain."""

@@ -1,0 +1,1 @@
+"""Events, results and settings: the shapes that cross the edges of caselink."""

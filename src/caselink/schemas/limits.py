@@ -1,0 +1,12 @@
+"""The most that one event may hold. Each limit is far above real use."""
+
+EVENT_BYTES = 256 * 1024
+DETAILS_DEPTH = 16
+TEXT_LENGTH = 256
+REASON_LENGTH = 4_000
+BEHAVIOURS = 2_000
+OFFENDERS = 100
+CHARGES = 1_000
+FIRST_YEAR = 1800
+LAST_YEAR = 2200
+COORDINATE_METRES = 1e8
