@@ -1,0 +1,1 @@
+"""Charge-level prediction: histories, features, models, calibration and reasons."""
