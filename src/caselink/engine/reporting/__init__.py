@@ -1,0 +1,1 @@
+"""Self-contained reports on models, and the statistics in them."""
