@@ -1,0 +1,1 @@
+"""Series, kept up as labels, links, verdicts and erasures arrive."""
