@@ -23,7 +23,7 @@ def iter_bookings(path: Path, zone: tzinfo = UTC) -> Iterator[Booking | BookingE
     """The events of a JSON Lines file of bookings, or of a table with a row for each charge."""
     if path.suffix.lower() not in TABLE_SUFFIXES:
         return parse_lines(path, parse_booking, zone)
-    from caselink.files.charges import read_charges  # Loads polars, which JSON Lines doesn't need.
+    from caselink.files.importing.bookings import read_charges  # Loads polars, which JSON Lines doesn't need.
 
     return read_charges(path, zone)
 

@@ -1,9 +1,14 @@
 """Two-column tables: feature maps and code lists."""
 
+import re
 from pathlib import Path
 
-from caselink.files.tables import ROW, read_table
+from caselink.files.tables import ROW, header_key, quoted, read_table
 from caselink.schemas.errors import CaselinkError
+
+# Headings, the likeliest first.
+_NAMES = ("desc", "meaning|label", "name|text|title")
+_CODES = ("codes?$|cd$", "id$|^mo$|^iucr$|behaviou?r|number")
 
 
 def read_groups(path: Path) -> dict[str, str]:
@@ -25,3 +30,23 @@ def read_groups(path: Path) -> dict[str, str]:
     if not groups:
         raise CaselinkError(f"{path} has a header and no rows. List each behaviour with its group.")
     return groups
+
+
+def read_code_list(path: Path) -> dict[str, str]:
+    """Each code's name, from a table with a column of codes and one of descriptions."""
+    table = read_table(path)
+    headings = [heading for heading in table.header if heading in table.cells.schema]
+    name = next((h for pattern in _NAMES for h in headings if re.search(pattern, header_key(h))), None)
+    code = next((h for pattern in _CODES for h in headings if re.search(pattern, header_key(h)) and h != name), None)
+    if code is None or name is None:
+        raise CaselinkError(
+            f'{path} is not a code list: it needs a "code" and a "description" column, and has {quoted(headings)}.'
+        )
+    table.require_sound()
+    names: dict[str, str] = {}
+    for row, key, text in table.cells.select(ROW, code, name).drop_nulls().iter_rows():
+        if names.setdefault(key, text) != text:
+            raise CaselinkError(f'{path}, row {row}: "{key}" is named "{text}", but "{names[key]}" in an earlier row.')
+    if not names:
+        raise CaselinkError(f"{path} names no codes. List each code with its description.")
+    return names

@@ -18,12 +18,17 @@ def check_output(path: Path, *inputs: Path | None) -> None:
         raise CaselinkError(f"{path} is also an input, and writing would destroy it. Name another file.")
 
 
+def is_stream(path: Path) -> bool:
+    """Whether `path` is a pipe or a device such as /dev/stdout, which is written to and never replaced."""
+    return path.exists() and (not path.is_file() or path.parent in (Path("/dev"), Path("/dev/fd")))
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A new file that takes the place of `path` when the block ends well. Missing folders are made."""
     check_output(path)
-    if path.exists() and (not path.is_file() or path.parent in (Path("/dev"), Path("/dev/fd"))):
-        with path.open("ab") as stream:  # A pipe or /dev/stdout must be written to, not replaced.
+    if is_stream(path):
+        with path.open("ab") as stream:
             yield stream
         return
     target = path.resolve()

@@ -1,0 +1,1 @@
+"""An agency's export to events. `run.py` is the way in."""
