@@ -19,7 +19,7 @@ def verdict(report_id, candidate_id, decision):
 def test_labels_alerts_and_verdicts_all_count_but_not_on_absent_reports():
     reports = [report("a"), report("b"), report("c", "x"), report("d", "x"), report("e"), report("f")]
     alerts = [alert("e", "d"), alert("f", "c"), alert("b", "absent")]
-    verdicts = [verdict("a", "b", "linked"), verdict("f", "d", "unlinked"), verdict("a", "absent", "linked")]
+    verdicts = [verdict("b", "a", "linked"), verdict("f", "d", "unlinked"), verdict("a", "absent", "linked")]
     assert [series.report_ids for series in build_series(reports, alerts, verdicts)] == [["c", "d", "e"], ["a", "b"]]
 
 

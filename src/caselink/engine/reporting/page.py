@@ -14,6 +14,7 @@ import matplotlib
 import orjson
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 from pydantic import BaseModel
 
 from caselink.engine.reporting.cells import spell
@@ -26,7 +27,7 @@ GUIDE: dict[str, Any] = {"color": "#8a94a0", "linestyle": "--", "linewidth": 1}
 _NOT_XML = bytes(set(range(32)) - set(b"\t\n\r"))  # One of these in a label would blank the whole plot.
 _STYLE: dict[Any, Any] = {
     # Okabe and Ito's colours, which colour-blind readers can tell apart.
-    "axes.prop_cycle": matplotlib.cycler(color=["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"]),
+    "axes.prop_cycle": cycler(color=["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"]),
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": "#8a94a0",
