@@ -1,0 +1,185 @@
+"""What is known about a pair of reports, as the numbers that the head reads. Training and serving both use this."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from caselink.engine.linkage.encode import LEVELS, level_chances
+from caselink.index import channels
+from caselink.index.machine import compiled, inlined, prefetch, rough_log
+from caselink.index.records import (
+    MINUTES_A_DAY,
+    Encoded,
+    latent_distance,
+    likely_gap_days,
+    squared_km,
+    style_log_ratio,
+)
+from caselink.index.shortlist import NEAR_KM, SOON_DAYS, Rough, Shortlists, rough_score
+from caselink.schemas.findings import Evidence
+
+# Each feature, and the kind of evidence that an explanation credits it to.
+FEATURES: dict[str, Evidence] = {
+    "log_distance": "distance",
+    "log_distance_fine": "distance",
+    "no_place": "distance",
+    "log_crimes_as_near": "distance",
+    "log_gap": "time_gap",
+    "log_gap_coarse": "time_gap",
+    "same_time_of_day": "routine",
+    "same_time_of_week": "routine",
+    "log_crimes_in_street": "density",
+    "log_crimes_in_town": "density",
+    "shared_quirks": "behaviour",
+    "shared_rarity": "behaviour",
+    "style_log_ratio": "style",
+    "latent_distance": "style",
+    "style_bias": "style",
+    "surprise": "style",
+    "series_support": "solved_series",
+    "series_size": "solved_series",
+}
+COLUMN = {name: column for column, name in enumerate(FEATURES)}
+WIDTH = len(FEATURES)
+
+# Weights are whole numbers of these steps, so that their sum doesn't depend on the order of a report's behaviours.
+WEIGHT_STEP = 1 / 1024
+_QUIRK_VARIANCE = 0.008
+_FINEST_LOG_KM = float(np.log(channels.CELL_KM[0]))
+_LEVEL_LOG_KM = float(np.log(channels.CELL_KM[1] / channels.CELL_KM[0]))
+
+
+class Weights(NamedTuple):
+    """What sharing a behaviour is worth, in WEIGHT_STEP."""
+
+    quirk: np.ndarray
+    """(LEVELS, LEVELS), by its surprise level in each report: the log-ratio if offenders have habits of their own."""
+    rarity: np.ndarray
+    """(vocabulary,): minus the log of its share."""
+
+    @classmethod
+    def of(cls, shares: list[float]) -> "Weights":
+        odds_against = 1 / level_chances() - 1
+        odds_against[0] = 0  # Level 0 is absence.
+        quirk = np.log1p(_QUIRK_VARIANCE * np.outer(odds_against, odds_against))
+        return cls(*((weights / WEIGHT_STEP).round().astype(np.int32) for weights in (quirk, -np.log(shares))))
+
+
+@inlined
+def _in_phase(one: np.void, other: np.void, period_minutes: int) -> np.float32:
+    """1 at the same point of a cycle and -1 at the opposite one; 0 if either time is too vague to tell."""
+    apart = abs(one["minute"] - other["minute"]) % period_minutes
+    closeness = np.float32(1) - np.float32(min(apart, period_minutes - apart)) * np.float32(4 / period_minutes)
+    return closeness if max(one["window_minutes"], other["window_minutes"]) * 4 <= period_minutes else np.float32(0)
+
+
+@inlined
+def _series_slot(series: np.ndarray, name: int) -> int:
+    slot = (name >> 1) & (len(series) - 1)
+    while series[slot] != 0 and series[slot] != name:
+        slot = (slot + 1) & (len(series) - 1)
+    return slot
+
+
+@compiled
+def _solved_series(
+    held: Encoded, record: np.void, arrivals: np.ndarray, solved_before: int, rough: Rough, features: np.ndarray
+) -> None:
+    """For a solved candidate: how many others of its series are on the shortlist, and how well the best of them does."""
+    slots = 4
+    while slots < 2 * len(arrivals):
+        slots *= 2
+    series, sizes = np.zeros(slots, np.int64), np.zeros(slots, np.int64)
+    best = np.zeros((slots, 2), np.float32)
+    scores, lowest = np.empty(len(arrivals), np.float32), np.float32(np.inf)
+    for rank, arrival in enumerate(arrivals):
+        scores[rank] = rough_score(rough, record, held.records[arrival])
+        lowest = min(lowest, scores[rank])
+    for rank, arrival in enumerate(arrivals):
+        name = np.int64(held.extras[arrival]["series"])
+        if name and arrival < solved_before:
+            slot, score = _series_slot(series, name), scores[rank] - lowest
+            series[slot] = name
+            sizes[slot] += 1
+            best[slot, 0], best[slot, 1] = max(best[slot, 0], score), max(best[slot, 1], min(best[slot, 0], score))
+    for rank, arrival in enumerate(arrivals):
+        name = np.int64(held.extras[arrival]["series"])
+        if name and arrival < solved_before:
+            slot = _series_slot(series, name)
+            features[rank, WIDTH - 2] = best[slot, 1] if best[slot, 0] == scores[rank] - lowest else best[slot, 0]
+            features[rank, WIDTH - 1] = np.sqrt(np.float32(sizes[slot] - 1))
+
+
+@compiled
+def compare(
+    held: Encoded, reports: Encoded, lists: Shortlists, solved_before: np.ndarray, rough: Rough, weights: Weights
+) -> np.ndarray:
+    """The FEATURES (reports, shortlist, WIDTH) of each shortlisted pair; zeros pad.
+
+    Only candidates that arrived before a report's `solved_before` have their labels read.
+    """
+    features = np.zeros((*lists.arrivals.shape, WIDTH), np.float32)
+    # For the report in hand, by behaviour: its row of the quirk weights, and its rarity. Zero where it is absent.
+    quirk_row, rarity = np.zeros(len(weights.rarity), np.uint16), np.zeros(len(weights.rarity), np.int32)
+    quirk, crowding = weights.quirk.ravel(), np.empty(channels.LEVELS + 1, np.float32)
+    for index, record in enumerate(reports.records):
+        extra, arrivals = reports.extras[index], lists.arrivals[index]
+        count, any_solved = 0, False
+        while count < len(arrivals) and arrivals[count] >= 0:
+            prefetch(held.extras, arrivals[count])
+            prefetch(held.records, arrivals[count])
+            count += 1
+        for arrival in arrivals[:count]:
+            start = held.extras[arrival]["first_behaviour"]
+            prefetch(held.behaviours, start)
+            prefetch(held.behaviours, start + 32)
+            prefetch(held.surprises, start)
+            any_solved |= held.extras[arrival]["series"] != 0
+        own = range(extra["first_behaviour"], extra["first_behaviour"] + extra["behaviour_count"])
+        for at in own:
+            group = reports.behaviours[at]
+            quirk_row[group], rarity[group] = reports.surprises[at] * LEVELS, weights.rarity[group]
+        for level in range(len(crowding)):
+            crowding[level] = np.log(lists.crowding[index, level])
+
+        for rank, arrival in enumerate(arrivals[:count]):
+            other, other_extra = held.records[arrival], held.extras[arrival]
+            start, shared_quirks, shared_rarity = other_extra["first_behaviour"], 0, 0
+            for at in range(start, start + other_extra["behaviour_count"] * (extra["behaviour_count"] > 0)):
+                group = held.behaviours[np.uint64(at)]
+                shared_quirks += quirk[quirk_row[group] + held.surprises[np.uint64(at)]]
+                shared_rarity += rarity[group]
+            squared = squared_km(record, other)
+            no_place = np.isnan(squared)
+            km = np.float32(rough.unknown_km) if no_place else np.sqrt(squared)
+            log_km, days = rough_log(km + np.float32(NEAR_KM)), likely_gap_days(record, other)
+            scale = min(max((log_km - _FINEST_LOG_KM) * (1 / _LEVEL_LOG_KM), 0), channels.LEVELS - 1e-3)
+            level = int(scale)
+            as_near = crowding[level] + (scale - level) * (crowding[level + 1] - crowding[level])
+            both = (extra["behaviour_count"] > 0) & (other_extra["behaviour_count"] > 0)
+            row = (
+                log_km,
+                rough_log(km + np.float32(NEAR_KM / 10)),
+                np.float32(no_place),
+                np.float32(crowding[channels.TIME] - 2 if no_place else as_near),
+                rough_log(days + np.float32(SOON_DAYS)),
+                rough_log(days + np.float32(20 * SOON_DAYS)),
+                _in_phase(record, other, MINUTES_A_DAY),
+                _in_phase(record, other, 7 * MINUTES_A_DAY),
+                crowding[0],
+                crowding[2],
+                np.float32(shared_quirks * WEIGHT_STEP),
+                np.float32(shared_rarity * WEIGHT_STEP),
+                style_log_ratio(record, other),
+                latent_distance(record, other),
+                np.float32((record["style_bias"] + other["style_bias"]) * both),
+                np.float32(np.sqrt(extra["surprise"] * other_extra["surprise"])),
+            )
+            for column in range(WIDTH - 2):
+                features[index, rank, column] = row[column]
+
+        if any_solved:
+            _solved_series(held, record, arrivals[:count], solved_before[index], rough, features[index])
+        for at in own:
+            quirk_row[reports.behaviours[at]] = rarity[reports.behaviours[at]] = 0
+    return features

@@ -1,0 +1,102 @@
+"""Findings as JSON, written straight from arrays: a hundred Python objects a report would cost more than finding them."""
+
+import numpy as np
+import orjson
+
+from caselink.engine.linkage.rescore import DECIMALS
+from caselink.index.ids import Spelled, span, spell
+from caselink.index.machine import compiled, inlined
+
+PROBABILITY_DECIMALS = 6
+
+_OPEN = tuple(b'{"report_id":')
+_SCORE = tuple(b',"score":')
+_PROBABILITY = tuple(b',"probability":')
+_NULL = tuple(b"null")
+_ROOM_BESIDES_ID = 96
+
+
+def write_lines(
+    report_ids: list[str], version: str, held: Spelled, arrivals: np.ndarray, scores: np.ndarray, calibrated: bool
+) -> list[bytes]:
+    """One `Finding` a report, without explanations."""
+    middle = np.frombuffer(b',"model_version":' + orjson.dumps(version) + b',"candidates":[', np.uint8)
+    text, ends = _write(spell(report_ids), middle, held, arrivals, scores, probability(scores), calibrated)
+    view, edges = memoryview(text), [0, *ends.tolist()]  # type: ignore[arg-type]
+    return [bytes(view[start:end]) for start, end in zip(edges, edges[1:], strict=False)]
+
+
+def probability(scores: np.ndarray) -> np.ndarray:
+    """Of a link, from calibrated log-odds."""
+    return (1 / (1 + np.exp(-scores))).round(PROBABILITY_DECIMALS)
+
+
+@inlined
+def _put(text: np.ndarray, at: int, letters: tuple[int, ...]) -> int:
+    for offset in range(len(letters)):
+        text[np.uint64(at + offset)] = letters[offset]
+    return at + len(letters)
+
+
+@inlined
+def _put_id(text: np.ndarray, at: int, ids: Spelled, position: int) -> int:
+    start, length = span(ids, position)
+    for offset in range(length):
+        text[np.uint64(at + offset)] = ids.text[np.uint64(start + offset)]
+    return at + length
+
+
+@inlined
+def _put_number(text: np.ndarray, at: int, value: float, decimals: int, scale: int) -> int:
+    text[np.uint64(at)] = ord("-")
+    at += value < 0
+    digits, ten = np.uint64(abs(value) * scale + 0.5), np.uint64(10)
+    whole, limit = 1, np.uint64(scale * 10)
+    while digits >= limit:
+        whole, limit = whole + 1, limit * ten
+    for offset in range(decimals):
+        text[np.uint64(at + whole + decimals - offset)] = ord("0") + digits % ten
+        digits //= ten
+    text[np.uint64(at + whole)] = ord(".")
+    for offset in range(whole):
+        text[np.uint64(at + whole - 1 - offset)] = ord("0") + digits % ten
+        digits //= ten
+    return at + whole + 1 + decimals
+
+
+@compiled
+def _write(
+    ids: Spelled,
+    middle: np.ndarray,
+    held: Spelled,
+    arrivals: np.ndarray,
+    scores: np.ndarray,
+    probabilities: np.ndarray,
+    calibrated: bool,
+) -> tuple[np.ndarray, np.ndarray]:
+    room = len(ids.text) + len(arrivals) * (len(middle) + _ROOM_BESIDES_ID)
+    for arrival in arrivals.ravel():
+        if arrival >= 0:
+            room += span(held, arrival)[1] + _ROOM_BESIDES_ID
+    text, ends, at = np.empty(room, np.uint8), np.empty(len(arrivals), np.int64), 0
+    for index in range(len(arrivals)):
+        at = _put_id(text, _put(text, at, _OPEN), ids, index)
+        for letter in middle:
+            text[at] = letter
+            at += 1
+        opened = at
+        for place in range(arrivals.shape[1]):
+            arrival = arrivals[index, place]
+            if arrival < 0 or not held.spans[arrival]:  # A pad, or erased since it was matched.
+                continue
+            text[np.uint64(at)] = ord(",")
+            at = _put_id(text, _put(text, at + (at > opened), _OPEN), held, arrival)
+            at = _put_number(text, _put(text, at, _SCORE), scores[index, place], DECIMALS, 10**DECIMALS)
+            at = _put(text, at, _PROBABILITY)
+            if calibrated:
+                at = _put_number(text, at, probabilities[index, place], PROBABILITY_DECIMALS, 10**PROBABILITY_DECIMALS)
+            else:
+                at = _put(text, at, _NULL)
+            at = _put(text, at, (ord("}"),))
+        at = ends[index] = _put(text, at, (ord("]"), ord("}")))
+    return text, ends

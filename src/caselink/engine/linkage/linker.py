@@ -1,0 +1,188 @@
+"""A case base and the model that searches it. The commands, the workers, the console and the Python API all use this."""
+
+import zipfile
+from collections.abc import Sequence
+from typing import BinaryIO, Self
+
+import numpy as np
+
+from caselink.engine.linkage.explain import explain
+from caselink.engine.linkage.lines import probability
+from caselink.engine.linkage.matches import Matches
+from caselink.engine.linkage.model import LinkageModel
+from caselink.engine.linkage.places import check_kind
+from caselink.engine.linkage.rescore import rank
+from caselink.engine.linkage.retrieve import BATCH, EXHAUSTIVE, SHORTLIST, Retriever
+from caselink.index.casebase import CaseBase, Reach
+from caselink.index.records import Encoded
+from caselink.schemas.errors import CaselinkError
+from caselink.schemas.events import PlaceKind, Report
+from caselink.schemas.findings import Candidate
+
+SNAPSHOT_VERSION = 1
+MOST_CANDIDATES = 10_000
+_ENCODED_AT_ONCE = 256
+
+
+class Linker:
+    """A report is matched among those that arrived before it, so its scores don't depend on batching or timing.
+
+    Not thread-safe.
+    """
+
+    def __init__(self, model: LinkageModel, *, reach: Reach | None = None, shortlist: int = SHORTLIST) -> None:
+        """`reach` and `shortlist` are for measuring retrieval. A model is calibrated at their defaults."""
+        self.model = model
+        self.place_kind: PlaceKind | None = model.place_kind
+        self._base = CaseBase(model.centroids)
+        self._reach = reach or (EXHAUSTIVE if model.options.scorer == "paper" else Reach())
+        self._shortlist = shortlist
+
+    def __len__(self) -> int:
+        return self._base.size
+
+    def __contains__(self, report_id: str) -> bool:
+        return self.arrival(report_id) is not None
+
+    @property
+    def next_arrival(self) -> int:
+        """One more than the highest arrival number ever added."""
+        return self._base.next_arrival
+
+    def arrival(self, report_id: str) -> int | None:
+        """The report's place in the order of arrival, from 0."""
+        return self.arrivals([report_id])[0]
+
+    def arrivals(self, report_ids: Sequence[str]) -> list[int | None]:
+        """Each report's arrival number; None where it isn't held."""
+        return [None if arrival < 0 else arrival for arrival in self._base.find(report_ids).tolist()]
+
+    def report_ids(self, arrivals: Sequence[int]) -> list[str | None]:
+        """Who holds each arrival number; None where nobody does."""
+        return [self._base.ids.name(arrival) for arrival in arrivals]
+
+    def check(self, report: Report) -> None:
+        """Raises `EventError` if the report's kind of place is not this case base's."""
+        check_kind([report], self.place_kind)
+
+    def add(self, reports: Sequence[Report], arrivals: Sequence[int] | None = None) -> None:
+        """Stores reports. A known id is replaced and keeps its place, unless `arrivals` numbers the reports."""
+        self.place_kind = check_kind(reports, self.place_kind)
+        for start in range(0, len(reports), _ENCODED_AT_ONCE):
+            rows = range(start, min(start + _ENCODED_AT_ONCE, len(reports)))
+            latest = {reports[row].report_id: row for row in rows}
+            encoded = self.model.encoder([reports[row] for row in latest.values()])
+            self._base.add(
+                list(latest), encoded, None if arrivals is None else [arrivals[row] for row in latest.values()]
+            )
+
+    def erase(self, report_ids: Sequence[str]) -> None:
+        """Overwrites all that is held on these reports. Unknown ids are passed over."""
+        self._base.erase(report_ids)
+
+    def match(self, report_ids: Sequence[str], top: int = 10) -> Matches:
+        """The best candidates for stored reports."""
+        arrivals = self._held(report_ids)
+        return self._matches(list(report_ids), self._base.take(arrivals), arrivals, top)
+
+    def link(self, reports: Sequence[Report], top: int = 10) -> Matches:
+        """Stores reports, and matches each."""
+        self.add(reports)
+        return self.match([report.report_id for report in reports], top)
+
+    def search(self, report: Report, top: int = 10) -> Matches:
+        """The best candidates among everything, for a report that is not stored."""
+        self.check(report)
+        return self._matches([report.report_id], self.model.encoder([report]), np.array([self.next_arrival]), top)
+
+    def later(self, report_id: str, top: int = 10) -> Matches:
+        """The reports that arrived after this one and match it best, each with the score that it gives this one."""
+        own = self._held([report_id])
+        pairs = self._retriever(self._base.take(own), np.array([self.next_arrival]), first=int(own[0]) + 1)
+        likely = rank(pairs.arrivals, self.model.head(pairs.features), 2 * top).arrivals[0]
+        scored = [(self._explain_pair(int(own[0]), int(later)), later) for later in likely[likely >= 0]]
+        best = sorted(scored, key=lambda pair: -pair[0].score)[:top]
+        arrivals, scores = np.full((1, top), -1), np.full((1, top), -np.inf)
+        for place, (candidate, arrival) in enumerate(best):
+            arrivals[0, place], scores[0, place] = arrival, candidate.score
+        candidates = [candidate for candidate, _ in best]
+        return Matches([report_id], arrivals, scores, self.model, self._base.ids, lambda _, count: candidates[:count])
+
+    def explain(self, report_id: str, candidate_id: str) -> Candidate:
+        """Any stored pair, scored as the later report's candidate."""
+        return self._explain_pair(*self._held([report_id, candidate_id]).tolist())
+
+    def save(self, file: BinaryIO) -> None:
+        """Writes a snapshot, which only this model can open."""
+        about = np.array([str(SNAPSHOT_VERSION), self.model.version, self.place_kind or ""])
+        np.savez(file, allow_pickle=False, about=about, **self._base.arrays())
+
+    @classmethod
+    def load(cls, file: BinaryIO, model: LinkageModel) -> Self:
+        """The linker that `save` wrote. Every array is checked against its checksum."""
+        linker = cls(model)
+        try:
+            with np.lib.npyio.NpzFile(file) as arrays:
+                version, model_version, place_kind = arrays["about"].tolist()
+                if (version, model_version) != (str(SNAPSHOT_VERSION), model.version):
+                    raise CaselinkError("The snapshot was made by another model or another release.")
+                linker._base, linker.place_kind = CaseBase.from_arrays(model.centroids, arrays), place_kind or None
+        except (zipfile.BadZipFile, KeyError, ValueError, EOFError, OSError, RuntimeError, SyntaxError, MemoryError):
+            raise CaselinkError("The snapshot is damaged.") from None
+        return linker
+
+    @property
+    def _retriever(self) -> Retriever:
+        return Retriever(self._base, self.model.fitted.rough, self.model.weights, self._reach)
+
+    def _held(self, report_ids: Sequence[str]) -> np.ndarray:
+        arrivals = self._base.find(report_ids)
+        if arrivals.min(initial=0) < 0:
+            raise CaselinkError(f"The case base has no report {report_ids[int(arrivals.argmin())]!r}.")
+        return arrivals
+
+    def _matches(self, report_ids: list[str], reports: Encoded, stops: np.ndarray, top: int) -> Matches:
+        if not 1 <= top <= MOST_CANDIDATES:
+            raise CaselinkError(f"Ask for 1 to {MOST_CANDIDATES:,} candidates a report, not {top:,}.")
+        size = max(self._shortlist, top)
+        arrivals, scores = np.empty((len(stops), top), np.int64), np.empty((len(stops), top))
+        for start in range(0, len(stops), BATCH):
+            rows = slice(start, start + BATCH)
+            pairs = self._retriever(reports.rows(rows), stops[rows], size)
+            ranking = rank(pairs.arrivals, self.model.head(pairs.features), top)
+            arrivals[rows], scores[rows] = ranking.arrivals, ranking.scores(self.model.fitted.calibration)
+
+        def explained(row: int, count: int) -> list[Candidate]:
+            return self._explained(
+                reports.rows(slice(row, row + 1)), int(stops[row]), size, arrivals[row, :count].tolist()
+            )
+
+        return Matches(report_ids, arrivals, scores, self.model, self._base.ids, explained)
+
+    def _explain_pair(self, report: int, candidate: int) -> Candidate:
+        earlier, later = sorted((report, candidate))
+        [explained] = self._explained(self._base.take(np.array([later])), later, self._shortlist, [earlier])
+        return explained.model_copy(update={"report_id": self._base.ids.name(candidate)})
+
+    def _explained(self, report: Encoded, stop: int, size: int, wanted: list[int]) -> list[Candidate]:
+        """Searches again, which costs less than keeping the evidence of the many reports that nobody asks about."""
+        if not wanted:
+            return []
+        pairs = self._retriever(report, np.array([stop]), size, including=wanted[0])
+        ranking = rank(pairs.arrivals, self.model.head(pairs.features), size + 1)
+        scores = ranking.scores(self.model.fitted.calibration)[0]
+        chances = probability(scores)
+        listed, ranked = pairs.arrivals[0].tolist(), ranking.arrivals[0].tolist()
+        candidates = []
+        for arrival in filter(ranked.__contains__, wanted):
+            place, other = ranked.index(arrival), self._base.held.rows(slice(arrival, arrival + 1))
+            score, features = float(scores[place]), pairs.features[0, listed.index(arrival)]
+            candidates.append(
+                Candidate(
+                    report_id=self._base.ids.name(arrival),
+                    score=score,
+                    probability=float(chances[place]) if self.model.calibrated else None,
+                    **explain(self.model, report, other, features, float(ranking.rivals[0, place]), score),
+                )
+            )
+        return candidates

@@ -1,0 +1,53 @@
+"""Reports' ranked candidates, as arrays until a caller asks for more."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from caselink.engine.linkage.lines import probability, write_lines
+from caselink.engine.linkage.model import LinkageModel
+from caselink.index.ids import ReportIds
+from caselink.schemas.findings import Candidate, Finding
+
+
+@dataclass(frozen=True)
+class Matches:
+    """Read it before the linker next changes a report that it names."""
+
+    report_ids: list[str]
+    arrivals: np.ndarray
+    """The candidates (reports, top), best first; -1 pads."""
+    scores: np.ndarray
+    """(reports, top); -inf pads."""
+    model: LinkageModel
+    _held: ReportIds
+    _explained: Callable[[int, int], list[Candidate]]
+    """A report's first so many candidates, explained."""
+
+    @property
+    def probabilities(self) -> np.ndarray | None:
+        """(reports, top), or None from an uncalibrated model."""
+        return probability(self.scores) if self.model.calibrated else None
+
+    def lines(self) -> list[bytes]:
+        """Each report's `Finding` as JSON, without explanations. This is much the fastest form."""
+        model = self.model
+        return write_lines(
+            self.report_ids, model.version, self._held.spelled, self.arrivals, self.scores, model.calibrated
+        )
+
+    def findings(self, explain: bool = False) -> list[Finding]:
+        """One for each report."""
+        if not explain:
+            return list(map(Finding.model_validate_json, self.lines()))
+        return [self._finding(row, count) for row, count in enumerate((self.arrivals >= 0).sum(axis=1).tolist())]
+
+    def alerts(self) -> list[Finding]:
+        """The reports that have candidates over the model's threshold, with just those, explained."""
+        counts = (self.scores >= self.model.threshold).sum(axis=1).tolist()
+        return [self._finding(row, count) for row, count in enumerate(counts) if count]
+
+    def _finding(self, row: int, count: int) -> Finding:
+        candidates = self._explained(row, count)
+        return Finding(report_id=self.report_ids[row], model_version=self.model.version, candidates=candidates)

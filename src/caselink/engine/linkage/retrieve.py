@@ -1,0 +1,50 @@
+"""Step 2: each report's shortlist of earlier reports, and the evidence on each pair."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from caselink.engine.linkage.evidence import Weights, compare
+from caselink.index.casebase import CaseBase, Reach
+from caselink.index.records import Encoded
+from caselink.index.shortlist import Rough
+
+SHORTLIST = 128
+EXHAUSTIVE = Reach(latent=0, newest=2**31)
+BATCH = 128
+"""Reports handled at once: few enough that their evidence stays in the processor's cache."""
+
+
+class Pairs(NamedTuple):
+    """Reports against their shortlists."""
+
+    arrivals: np.ndarray
+    """(reports, shortlist); -1 pads."""
+    features: np.ndarray
+    """(reports, shortlist, evidence.WIDTH)."""
+
+
+class Retriever(NamedTuple):
+    """A case base, and how a model searches it."""
+
+    base: CaseBase
+    rough: Rough
+    weights: Weights
+    reach: Reach = Reach()
+
+    def __call__(
+        self,
+        reports: Encoded,
+        stops: np.ndarray,
+        size: int = SHORTLIST,
+        *,
+        first: int = 0,
+        solved_before: np.ndarray | None = None,
+        including: int | None = None,
+    ) -> Pairs:
+        """Pairs among arrivals from `first` up to each stop. `including` joins a lone report's shortlist."""
+        lists = self.base.retrieve(reports, first, stops, self.reach, self.rough, size)
+        if including is not None and including not in lists.arrivals:
+            lists = lists._replace(arrivals=np.insert(lists.arrivals, 0, including, axis=1))
+        known = stops if solved_before is None else solved_before
+        return Pairs(lists.arrivals, compare(self.base.held, reports, lists, known, self.rough, self.weights))

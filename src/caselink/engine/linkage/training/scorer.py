@@ -1,0 +1,64 @@
+"""Fits the head and its calibration to whatever labels there are, and measures them on held-out reports."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+
+from caselink.engine.linkage.rescore import RIVALS, Calibration, rank
+from caselink.engine.linkage.retrieve import Retriever
+from caselink.engine.linkage.training.calibration import fit_calibration
+from caselink.engine.linkage.training.head import FOLDS, Mean, Rule, fit_fusion
+from caselink.engine.linkage.training.labels import Labels
+from caselink.engine.linkage.training.replay import replay
+from caselink.schemas.progress import Progress
+
+LEAST_LINKS = 10
+"""With fewer links among the shortlists, the head stays the fixed rule."""
+_MOST_REPORTS = 24_000
+_HIDDEN_PLACE_SHARE = 0.05
+_UP_TO_DATE_SHARE = 0.3
+
+
+class Scorer(NamedTuple):
+    """A head, and what is known of how well it does."""
+
+    head: torch.nn.Module
+    calibration: Calibration | None = None
+    top_scores: np.ndarray = np.zeros(0)
+    """Of held-out reports whose best candidate's outcome is known."""
+    top_linked: np.ndarray = np.zeros(0, bool)
+    ranks: dict[str, Any] | None = None
+
+
+def fit_scorer(retriever: Retriever, labels: Labels, random: np.random.Generator, progress: Progress) -> Scorer:
+    """Call it under `seeded`."""
+    rows = np.flatnonzero(labels.labelled)[-_MOST_REPORTS:]
+    if len(labels.links) < LEAST_LINKS:
+        return Scorer(Rule())
+    # Some reports come again without their place, so that the head learns what to make of that.
+    again = rows[random.random(len(rows)) < _HIDDEN_PLACE_SHARE]
+    hidden, folds = np.arange(len(rows) + len(again)) >= len(rows), np.arange(len(rows)) * FOLDS // len(rows)
+    rows, folds = np.r_[rows, again], np.r_[folds, folds[np.searchsorted(rows, again)]]
+    # In service the latest crimes are not solved yet, so most reports are shown labels only up to some way back.
+    behind = np.maximum(random.random(len(rows)) - _UP_TO_DATE_SHARE, 0)
+    pairs = replay(retriever, rows, (rows * (1 - behind)).astype(np.int64), hidden, progress)
+    linked = labels.linked(rows[:, None], pairs.arrivals)
+    if linked[~hidden].any(axis=1).sum() < LEAST_LINKS:
+        return Scorer(Rule())
+    fusion = fit_fusion(pairs.features, pairs.arrivals >= 0, linked, folds, progress)
+
+    later = np.flatnonzero((folds > 0) & ~hidden)  # The first stretch has too little before it to be typical.
+    with torch.no_grad():
+        chunks = np.array_split(later, len(later) // 512 + 1)
+        raw = [fusion(torch.from_numpy(pairs.features[chunk]))[range(len(chunk)), :, folds[chunk]] for chunk in chunks]
+    ranking = rank(pairs.arrivals[later], torch.cat(raw).numpy(), RIVALS)
+    rows = rows[later, None]
+    linked, known = labels.linked(rows, ranking.arrivals), labels.known(rows, ranking.arrivals)
+    calibration = fit_calibration(ranking, linked, known)
+    queries = np.isin(rows[:, 0], labels.links[:, 0])
+    ranks = {"queries": int(queries.sum())} | {
+        f"hit@{top}": round(float(linked[queries, :top].any(axis=1).mean()), 4) for top in (1, RIVALS) if queries.any()
+    }
+    top_scores = ranking.scores(calibration or Calibration())[known[:, 0], 0]
+    return Scorer(Mean(fusion), calibration, top_scores, linked[known[:, 0], 0], ranks)

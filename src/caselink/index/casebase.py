@@ -1,0 +1,153 @@
+"""Every report held, by arrival number, with the indexes that find them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from caselink.index.channels import KEYS_A_REPORT, LISTS_SEARCHED, filing_keys
+from caselink.index.ids import ReportIds, Spelled, spell
+from caselink.index.latent import BLOCK, LatentIndex
+from caselink.index.machine import with_room
+from caselink.index.records import Encoded
+from caselink.index.shortlist import Rough, Shortlists, shortlist
+from caselink.index.sorted_keys import SortedKeys
+
+
+class Reach(NamedTuple):
+    """How many reports a search takes from each channel. A list is read this far on each side of the report's time."""
+
+    cells: tuple[int, ...] = (16, 16, 24, 48, 96)
+    time: int = 768
+    rare: int = 96
+    latent: int = 8
+    newest: int = 0
+    """The latest arrivals, whenever and wherever they happened. As many as are held makes the search exhaustive."""
+
+
+class CaseBase:
+    """Not thread-safe. An erased report leaves a blank row, since arrival numbers never move."""
+
+    def __init__(self, centroids: np.ndarray) -> None:
+        self.held = Encoded.blank()
+        self.ids = ReportIds()
+        self.size = 0
+        self.next_arrival = 0
+        self._behaviours_used = 0
+        self._filed = SortedKeys()
+        self._latents = LatentIndex(centroids)
+        self._seen = np.zeros(0, np.uint8)
+
+    def add(self, report_ids: Sequence[str], reports: Encoded, arrivals: Sequence[int] | None = None) -> np.ndarray:
+        """Stores reports with distinct ids, and returns their arrival numbers. A known id keeps its number."""
+        ids = spell(report_ids)
+        known = self.ids.find(ids)
+        new = known < 0
+        if arrivals is None:
+            numbers = np.where(new, self.next_arrival - 1 + new.cumsum(), known)
+        else:
+            numbers = np.array(arrivals, np.int64)
+            self._check_free(numbers, known)
+        if not new.all():
+            self._remove(known[~new])
+        self.next_arrival = max(self.next_arrival, int(numbers.max(initial=-1)) + 1)
+        self.size += len(numbers)
+        start = self._behaviours_used
+        self._behaviours_used += len(reports.behaviours)
+        rows = (self.next_arrival, self.next_arrival, self._behaviours_used, self._behaviours_used)
+        self.held = held = Encoded._make(map(with_room, self.held, rows))
+        held.records[numbers], held.extras[numbers] = reports.records, reports.extras
+        held.extras["first_behaviour"][numbers] += start
+        held.behaviours[start : self._behaviours_used] = reports.behaviours
+        held.surprises[start : self._behaviours_used] = reports.surprises
+        self.ids.add(ids, numbers, self.next_arrival)
+        self._filed.insert(filing_keys(reports.records, reports.extras), numbers.repeat(KEYS_A_REPORT))
+        self._latents.changed(numbers)
+        return numbers
+
+    def erase(self, report_ids: Sequence[str]) -> None:
+        """Overwrites all that is held on these reports. Unknown ids are passed over."""
+        arrivals = np.unique(self.find(report_ids))
+        self._remove(arrivals[arrivals >= 0])
+
+    def find(self, report_ids: Sequence[str]) -> np.ndarray:
+        """Each id's arrival number, or -1."""
+        return self.ids.find(spell(report_ids))
+
+    def take(self, arrivals: np.ndarray) -> Encoded:
+        """Stored reports, to search with."""
+        return self.held.rows(arrivals)
+
+    def retrieve(
+        self, reports: Encoded, first: int, stops: np.ndarray, reach: Reach, weights: Rough, size: int
+    ) -> Shortlists:
+        """For each report, the `size` most promising among arrivals in [first, stop)."""
+        depths = (*reach.cells, reach.time, reach.rare)
+        newest = min(reach.newest, self.next_arrival)
+        alike = self._latents.search(
+            self.held, reports.records["latent"], stops, reach.latent if self._behaviours_used else 0
+        )
+        most = 2 * sum(depth * lists for depth, lists in zip(depths, LISTS_SEARCHED, strict=True))
+        pool = np.empty(most + alike.shape[1] + BLOCK + newest, np.int32)
+        self._seen = with_room(self._seen, self.next_arrival // 8 + 1)
+        return shortlist(
+            self.held,
+            self._filed.tree,
+            self._seen,
+            reports,
+            first,
+            stops,
+            alike,
+            np.array(depths),
+            newest,
+            weights,
+            pool,
+            size,
+        )
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        """The whole state, for a snapshot."""
+        rows, used = self.next_arrival, self._behaviours_used
+        parts: dict[str, Any] = {
+            "held": Encoded._make(
+                array[:size] for array, size in zip(self.held, (rows, rows, used, used), strict=True)
+            ),
+            "ids": Spelled(self.ids.spelled.text[: self.ids.text_used], self.ids.spelled.spans[:rows]),
+            "by_hash": self.ids.by_hash.used(),
+            "filed": self._filed.used(),
+        }
+        return {f"{part}.{name}": array for part, arrays in parts.items() for name, array in arrays._asdict().items()}
+
+    @classmethod
+    def from_arrays(cls, centroids: np.ndarray, arrays: Mapping[str, np.ndarray]) -> Self:
+        """The case base that `arrays()` described."""
+
+        def read(part: str, blank: Any) -> Any:
+            return blank._make(arrays[f"{part}.{name}"].view(like.dtype) for name, like in blank._asdict().items())
+
+        base = cls(centroids)
+        base.held = read("held", base.held)
+        base.ids = ReportIds(read("ids", base.ids.spelled), read("by_hash", base.ids.by_hash.tree))
+        base._filed = SortedKeys(read("filed", base._filed.tree))
+        base.size = int(base.held.extras["present"].sum())
+        base.next_arrival, base._behaviours_used = len(base.held.records), len(base.held.behaviours)
+        return base
+
+    def _check_free(self, numbers: np.ndarray, known: np.ndarray) -> None:
+        moving = numbers[(numbers != known) & (numbers < self.next_arrival)]
+        if (
+            len(set(numbers.tolist())) < len(known)
+            or numbers.min(initial=0) < 0
+            or self.held.extras["present"][moving].any()
+        ):
+            raise ValueError("Each report needs an arrival number of its own, from 0 up.")
+
+    def _remove(self, arrivals: np.ndarray) -> None:
+        gone, blank = self.take(arrivals), Encoded.blank(1)
+        self._filed.remove(filing_keys(gone.records, gone.extras), arrivals.repeat(KEYS_A_REPORT))
+        for start, count in gone.extras[["first_behaviour", "behaviour_count"]].tolist():
+            self.held.behaviours[start : start + count] = self.held.surprises[start : start + count] = 0
+        self.held.records[arrivals], self.held.extras[arrivals] = blank.records, blank.extras
+        self.ids.remove(arrivals)
+        self._latents.changed(arrivals)
+        self.size -= len(arrivals)

@@ -1,0 +1,102 @@
+"""Retrieval by place, time and rare behaviour: slices of one sorted list.
+
+A report is filed, in time order, under everywhere, under its grid cell at each of five sizes, and under its most
+surprising behaviours. A search takes a fixed number from each list on both sides of its own time. So it reaches far
+back nearby and a short way back far off, which is how a link's odds fall, and its cost doesn't grow with the case base.
+"""
+
+import numpy as np
+
+from caselink.index.machine import compiled, inlined, mix
+from caselink.index.records import MINUTES_A_DAY, RARE_KEYS
+from caselink.index.sorted_keys import Tree, scan, seek
+
+CELL_KM = (0.2, 1.0, 5.0, 25.0, 125.0)
+LEVELS = len(CELL_KM)
+# A channel's position in `depths`, after the grid levels.
+TIME, RARE = LEVELS, LEVELS + 1
+LISTS_SEARCHED = (*[4] * LEVELS, 1, RARE_KEYS)
+KEYS_A_REPORT = LEVELS + 1 + RARE_KEYS
+
+_TIME_BITS = 24
+_LAST_TICK = (1 << _TIME_BITS) - 1
+_TICK_MINUTES = 15
+
+
+@inlined
+def _key(channel: int, column: int, row: int, record: np.void) -> int:
+    name = mix(mix(mix(channel + 1) + np.uint64(column)) + np.uint64(row)) >> np.uint64(_TIME_BITS + 1)
+    return np.int64(name) << _TIME_BITS | record["minute"] // _TICK_MINUTES
+
+
+@inlined
+def _cell(position_km: float, level: int, shift: float) -> int:
+    return np.int64(np.floor(position_km / CELL_KM[level] + shift))
+
+
+@compiled
+def filing_keys(records: np.ndarray, extras: np.ndarray) -> np.ndarray:
+    """KEYS_A_REPORT keys for each report, in one flat array; -1 where it has no place or too few behaviours."""
+    keys = np.empty(len(records) * KEYS_A_REPORT, np.int64)
+    for index, record in enumerate(records):
+        own = keys[index * KEYS_A_REPORT :]
+        for level in range(LEVELS):
+            own[level] = -1
+            if not np.isnan(record["x"]):
+                own[level] = _key(level, _cell(record["x"], level, 0), _cell(record["y"], level, 0), record)
+        own[TIME] = _key(TIME, 0, 0, record)
+        for rank in range(RARE_KEYS):
+            behaviour = extras[index]["rare"][rank]
+            own[RARE + rank] = _key(RARE, behaviour, 0, record) if behaviour else -1
+    return keys
+
+
+@compiled
+def _around(
+    tree: Tree, key: int, record: np.void, first: int, stop: int, depth: int, found: np.ndarray
+) -> tuple[int, float]:
+    """Up to `depth` arrivals on each side of a key in its own list, and their rate a day: negative if it ran out."""
+    low, high = key & ~_LAST_TICK, key | _LAST_TICK
+    slot, position = seek(tree, key, stop)
+    count, ticks, cut_short = 0, 0, False
+    for step in range(-1, 2, 2):
+        taken, last_key = scan(tree, slot, position, step, low, high, first, stop, found[count : count + depth])
+        if taken:
+            count, ticks, cut_short = count + taken, ticks + abs(last_key - key), cut_short or taken == depth
+    days = (max(ticks * _TICK_MINUTES, record["window_minutes"]) + _TICK_MINUTES) / MINUTES_A_DAY
+    return count, count / days if cut_short else -count / days
+
+
+@compiled
+def gather(
+    tree: Tree,
+    record: np.void,
+    extra: np.void,
+    first: int,
+    stop: int,
+    depths: np.ndarray,
+    found: np.ndarray,
+    crowding: np.ndarray,
+) -> int:
+    """Fills `found` with arrivals in [first, stop), repeats included, and returns how many.
+
+    `crowding` (LEVELS + 1,) gets the crimes a day in the four cells nearest the report at each size, then everywhere.
+    """
+    count, overall = _around(tree, _key(TIME, 0, 0, record), record, first, stop, depths[TIME], found)
+    overall, one_report = abs(overall) if count else 1.0, 1 / max(stop - first, 1)
+    crowding[TIME] = overall
+    for level in range(LEVELS):
+        crowding[level] = overall * one_report
+        for corner in range(0 if np.isnan(record["x"]) else 4):
+            column, row = _cell(record["x"], level, corner % 2 - 0.5), _cell(record["y"], level, corner // 2 - 0.5)
+            key = _key(level, column, row, record)
+            taken, rate = _around(tree, key, record, first, stop, depths[level], found[count:])
+            count += taken
+            # A list that was read to its end gives an exact count; a longer one gives a rate.
+            crowding[level] += max(overall * taken * one_report, rate)
+    for behaviour in extra["rare"]:
+        if behaviour:
+            count += _around(tree, _key(RARE, behaviour, 0, record), record, first, stop, depths[RARE], found[count:])[
+                0
+            ]
+    return count

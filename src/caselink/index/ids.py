@@ -1,0 +1,123 @@
+"""Report ids and their arrival numbers, in about 35 bytes a report where a dict would take 150."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import orjson
+
+from caselink.index.machine import compiled, inlined, mix, with_room
+from caselink.index.sorted_keys import SortedKeys, Tree, scan, seek
+
+_LENGTH_BITS = 16
+_MOST_COLLISIONS = 8
+
+
+class Spelled(NamedTuple):
+    """Ids as JSON strings, end to end, so that results are written by copying bytes."""
+
+    text: np.ndarray
+    spans: np.ndarray
+    """Each id's start and length, packed in an int64; 0 for no id."""
+
+
+def spell(report_ids: Sequence[str]) -> Spelled:
+    """The ids in the form that the table holds."""
+    text = np.frombuffer(bytearray(b"\n".join([*map(orjson.dumps, report_ids), b""])), np.uint8)
+    return Spelled(text, _spans(text, len(report_ids)))
+
+
+class ReportIds:
+    """Both directions of the mapping."""
+
+    def __init__(self, spelled: Spelled | None = None, by_hash: Tree | None = None) -> None:
+        self.spelled = spelled or Spelled(np.zeros(0, np.uint8), np.zeros(0, np.int64))
+        self.by_hash = SortedKeys(by_hash)
+        self.text_used = len(self.spelled.text)
+
+    def find(self, ids: Spelled) -> np.ndarray:
+        """Each id's arrival number, or -1."""
+        return _find(self.spelled, self.by_hash.tree, ids)
+
+    def name(self, arrival: int) -> str | None:
+        """The id that holds an arrival number, if any does."""
+        if not (0 <= arrival < len(self.spelled.spans) and self.spelled.spans[arrival]):
+            return None
+        report_id: str = orjson.loads(spelling(self.spelled, arrival).tobytes())
+        return report_id
+
+    def add(self, ids: Spelled, arrivals: np.ndarray, stop: int) -> None:
+        """Gives new ids their arrival numbers, all of which are below `stop`."""
+        start, self.text_used = self.text_used, self.text_used + len(ids.text)
+        self.spelled = Spelled(with_room(self.spelled.text, self.text_used), with_room(self.spelled.spans, stop))
+        self.spelled.text[start : self.text_used] = ids.text
+        self.spelled.spans[arrivals] = ids.spans + (start << _LENGTH_BITS)
+        self.by_hash.insert(_hashes(self.spelled, arrivals), arrivals)
+
+    def remove(self, arrivals: np.ndarray) -> None:
+        """Forgets the ids that hold these arrival numbers."""
+        self.by_hash.remove(_hashes(self.spelled, arrivals), arrivals)
+        for arrival in arrivals:
+            spelling(self.spelled, arrival)[:] = 0
+        self.spelled.spans[arrivals] = 0
+
+
+@inlined
+def span(ids: Spelled, position: int) -> tuple[int, int]:
+    """Where one id starts in the text, and its length."""
+    return ids.spans[position] >> _LENGTH_BITS, ids.spans[position] & ((1 << _LENGTH_BITS) - 1)
+
+
+@compiled
+def spelling(ids: Spelled, position: int) -> np.ndarray:
+    """The bytes of one id."""
+    start, length = span(ids, position)
+    return ids.text[start : start + length]
+
+
+@compiled
+def _spans(text: np.ndarray, count: int) -> np.ndarray:
+    spans = np.empty(count, np.int64)
+    start = done = 0
+    for end in range(len(text)):
+        if text[end] == ord("\n"):
+            spans[done] = start << _LENGTH_BITS | (end - start)
+            start, done = end + 1, done + 1
+    return spans
+
+
+@inlined
+def _hash(text: np.ndarray) -> int:
+    word = np.uint64(0)
+    for byte in text:
+        word = mix(word + byte)
+    return np.int64(word >> np.uint64(1))
+
+
+@compiled
+def _hashes(ids: Spelled, positions: np.ndarray) -> np.ndarray:
+    hashes = np.empty(len(positions), np.int64)
+    for index, position in enumerate(positions):
+        hashes[index] = _hash(spelling(ids, position))
+    return hashes
+
+
+@compiled
+def _find(held: Spelled, by_hash: Tree, ids: Spelled) -> np.ndarray:
+    arrivals = np.empty(len(ids.spans), np.int64)
+    alike = np.empty(_MOST_COLLISIONS, np.int32)
+    zero, forwards = np.int64(0), np.int64(1)  # Typed, or numba would compile each callee again for the literal.
+    for index in range(len(arrivals)):
+        wanted = spelling(ids, index)
+        key = _hash(wanted)
+        slot, position = seek(by_hash, key, zero)
+        count, _ = scan(by_hash, slot, position, forwards, key, key, zero, len(held.spans), alike)
+        arrivals[index] = -1
+        for arrival in alike[:count]:
+            text = spelling(held, np.int64(arrival))
+            same = len(text) == len(wanted)
+            for letter in range(len(text)):
+                same = same and text[letter] == wanted[letter]
+            if same:
+                arrivals[index] = arrival
+    return arrivals

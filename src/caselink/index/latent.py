@@ -1,0 +1,74 @@
+"""Retrieval by behaviour alone: FAISS over the 8-d latent.
+
+Vectors and centroids are small whole numbers, so every distance is exact in float32 and a result is the same in any
+batch. An index covers one segment of arrivals, and is rebuilt from the records when one of them changes.
+"""
+
+import faiss
+import numpy as np
+
+from caselink.index.records import LATENT_WIDTH, Encoded
+
+BLOCK = 128
+"""Searches see whole blocks of arrivals, so that one call serves many. The newest block is read directly."""
+SEGMENT = 256 * BLOCK
+SEGMENTS_SEARCHED = 2
+_SEGMENTS_KEPT = 4
+_LISTS = 128
+
+
+def fit_centroids(latents: np.ndarray, seed: int) -> np.ndarray:
+    """Centres (lists, LATENT_WIDTH) for the inverted lists, from training latents."""
+    distinct = np.unique(latents, axis=0).astype(np.float32)
+    if len(distinct) <= _LISTS:
+        return distinct
+    means = faiss.Kmeans(LATENT_WIDTH, _LISTS, niter=10, seed=seed % 2**31, min_points_per_centroid=1)
+    means.train(distinct)
+    return np.unique(means.centroids.round(), axis=0)
+
+
+class LatentIndex:
+    """The nearest latents among recent arrivals."""
+
+    def __init__(self, centroids: np.ndarray) -> None:
+        self._quantiser = faiss.IndexFlatL2(LATENT_WIDTH)
+        self._quantiser.add(centroids)
+        self._segments: dict[int, tuple[faiss.IndexIVFFlat, int]] = {}
+        """Each segment's index, and the arrival that it has been filled up to."""
+
+    def changed(self, arrivals: np.ndarray) -> None:
+        """Drops what was built on these arrivals."""
+        for arrival in arrivals.tolist():
+            if arrival < self._segments.get(arrival // SEGMENT, (None, 0))[1]:
+                del self._segments[arrival // SEGMENT]
+
+    def search(self, held: Encoded, latents: np.ndarray, stops: np.ndarray, count: int) -> np.ndarray:
+        """Arrivals (reports, SEGMENTS_SEARCHED × count) in whole blocks before each stop; -1 pads."""
+        nearest = np.full((len(latents), SEGMENTS_SEARCHED, count), -1, np.int64)
+        blocks = stops // BLOCK
+        threads = faiss.omp_get_max_threads()
+        faiss.omp_set_num_threads(1)  # Idle OpenMP threads spin, which doubles the cost of searches this small.
+        for block in sorted(set(blocks.tolist()) - {0}) if count else ():
+            rows, stop = blocks == block, block * BLOCK
+            vectors = latents[rows].astype(np.float32)
+            earlier = faiss.SearchParametersIVF(nprobe=1, sel=faiss.IDSelectorRange(0, stop, True))
+            newest = (stop - 1) // SEGMENT
+            for back in range(min(SEGMENTS_SEARCHED, newest + 1)):
+                index = self._filled(held, newest - back, stop)
+                nearest[rows, back] = index.search(vectors, count, params=earlier)[1]
+        faiss.omp_set_num_threads(threads)
+        return nearest.reshape(len(latents), SEGMENTS_SEARCHED * count)
+
+    def _filled(self, held: Encoded, segment: int, stop: int) -> faiss.IndexIVFFlat:
+        index, done = self._segments.pop(segment, None) or (
+            faiss.IndexIVFFlat(self._quantiser, LATENT_WIDTH, self._quantiser.ntotal),
+            segment * SEGMENT,
+        )
+        stop = min(stop, (segment + 1) * SEGMENT)
+        if done < stop:
+            arrivals = done + np.flatnonzero(held.extras["behaviour_count"][done:stop])
+            index.add_with_ids(held.records["latent"][arrivals].astype(np.float32), arrivals)
+        self._segments[segment] = index, max(done, stop)
+        if len(self._segments) > _SEGMENTS_KEPT:
+            del self._segments[next(iter(self._segments))]
+        return index

@@ -1,0 +1,69 @@
+"""Compiled loops, the processor instructions that numba doesn't name, and arrays that grow."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+
+F = TypeVar("F", bound=Callable[..., Any])
+_CACHE_LINE = 64
+
+
+def compiled(function: F) -> F:
+    """Machine code, kept on disk between runs. Floating point stays strict, so results repeat to the bit."""
+    return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def inlined(function: F) -> F:
+    """A small piece of a compiled loop."""
+    return cast(F, numba.njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True)(function))
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, position: Any) -> Any:
+    """Starts fetching `array[position]` from memory, so that waits for scattered reports overlap."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, *map(cgutils.int32_t, (0, 3, 1))])  # Read, keep close, data.
+
+    return types.void(array, types.int64), emit
+
+
+@intrinsic
+def count_bits(typing: Any, word: Any) -> Any:
+    """How many bits of a 64-bit word are set."""
+    return types.int64(types.uint64), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+
+
+@inlined
+def rough_log(value: float) -> np.float32:
+    """The natural logarithm to within 0.03, read from the bits of a positive float."""
+    return np.float32(np.float32(value).view(np.int32)) * np.float32(8.262958e-8) - np.float32(87.99997)
+
+
+@inlined
+def mix(value: int) -> np.uint64:
+    """Spreads a number over all 64 bits."""
+    word = np.uint64(value) * np.uint64(0x9E3779B97F4A7C15)
+    word = (word ^ (word >> np.uint64(32))) * np.uint64(0xD6E8FEB86659FD93)
+    return word ^ (word >> np.uint64(32))
+
+
+def with_room(array: np.ndarray, rows: int) -> np.ndarray:
+    """`array`, or a longer copy that starts on a cache line. Rows not yet written are zero and take no memory."""
+    if rows <= len(array):
+        return array
+    shape = (max(rows, 2 * len(array)), *array.shape[1:])
+    size = int(np.prod(shape)) * array.itemsize
+    raw = np.zeros(size + _CACHE_LINE, np.uint8)
+    longer = raw[-raw.ctypes.data % _CACHE_LINE :][:size].view(array.dtype).reshape(shape)
+    longer[: len(array)] = array
+    return longer

@@ -1,0 +1,141 @@
+"""From a couple of thousand retrieved reports to the few worth rescoring, by a rough score."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from caselink.index.channels import LEVELS, gather
+from caselink.index.latent import BLOCK
+from caselink.index.machine import compiled, count_bits, inlined, prefetch, rough_log
+from caselink.index.records import Encoded, latent_distance, likely_gap_days, squared_km, style_log_ratio
+from caselink.index.sorted_keys import Tree
+
+NEAR_KM = 0.1
+"""Added to distances before their logarithm: addresses are no more exact than this."""
+SOON_DAYS = 0.5
+
+_BINS = 1024
+_LOOKAHEAD = 16
+
+
+class Rough(NamedTuple):
+    """The weights of the rough score."""
+
+    distance: float
+    gap: float
+    style: float
+    quirk: float
+    latent: float
+    unknown_km: float
+    """The distance that says nothing either way, used where a place is unknown."""
+
+
+class Shortlists(NamedTuple):
+    """For each report, in no particular order."""
+
+    arrivals: np.ndarray
+    """(reports, size); -1 pads."""
+    crowding: np.ndarray
+    """(reports, LEVELS + 1): see `channels.gather`."""
+
+
+@inlined
+def rough_score(weights: Rough, one: np.void, other: np.void) -> np.float32:
+    """Cheap enough for every retrieved report: it reads one cache line."""
+    squared = squared_km(one, other)
+    squared = squared if squared == squared else np.float32(weights.unknown_km**2)
+    score = (
+        np.float32(weights.style) * style_log_ratio(one, other)
+        + np.float32(weights.quirk) * np.float32(count_bits(one["quirks"] & other["quirks"]))
+        - np.float32(weights.distance / 2) * rough_log(squared + np.float32(NEAR_KM**2))
+        - np.float32(weights.gap) * rough_log(likely_gap_days(one, other) + np.float32(SOON_DAYS))
+    )
+    return score - np.float32(weights.latent) * latent_distance(one, other) if weights.latent else score
+
+
+@compiled
+def _distinct(pool: np.ndarray, seen: np.ndarray) -> int:
+    """Moves the first copy of each arrival to the front. `seen` has a bit an arrival, all clear before and after."""
+    count = 0
+    for arrival in pool:
+        word, bit = np.uint64(arrival >> 3), np.uint8(1 << (arrival & 7))
+        pool[np.uint64(count)] = arrival
+        count += (seen[word] & bit) == 0
+        seen[word] |= bit
+    for arrival in pool[:count]:
+        seen[np.uint64(arrival >> 3)] = 0
+    return count
+
+
+@compiled
+def _score(weights: Rough, record: np.void, records: np.ndarray, pool: np.ndarray, scores: np.ndarray) -> int:
+    """Scores the pool, drops reports of the same incident, and returns how many are left."""
+    count, last = 0, len(pool) - 1
+    for position, arrival in enumerate(pool):
+        prefetch(records, pool[np.uint64(min(position + _LOOKAHEAD, last))])
+        other = records[np.uint64(arrival)]
+        pool[np.uint64(count)], scores[np.uint64(count)] = arrival, rough_score(weights, record, other)
+        count += (record["incident"] == 0) | (record["incident"] != other["incident"])
+    return count
+
+
+@compiled
+def _keep_best(pool: np.ndarray, scores: np.ndarray, best: np.ndarray) -> None:
+    """Fills `best` without sorting: a histogram finds the cut, and the first retrieved win ties at it."""
+    lowest, highest = np.float32(np.inf), np.float32(-np.inf)
+    for score in scores:
+        lowest, highest = score if score < lowest else lowest, score if score > highest else highest
+    scale = np.float32(_BINS - 1) / (highest - lowest + np.float32(1e-3))
+    counts = np.zeros(_BINS, np.int32)
+    for score in scores:
+        counts[np.uint32((score - lowest) * scale)] += 1
+    cut, room = _BINS - 1, len(best)
+    while cut and counts[cut] < room:
+        cut, room = cut - 1, room - counts[cut]
+    kept = 0
+    for position, score in enumerate(scores):
+        level = np.int32((score - lowest) * scale)
+        if level == cut and room:
+            level, room = level + 1, room - 1
+        if kept == len(best):
+            break
+        best[np.uint64(kept)] = pool[position]
+        kept += level > cut
+    for position in range(kept, len(best)):
+        best[position] = -1
+
+
+@compiled
+def shortlist(
+    held: Encoded,
+    tree: Tree,
+    seen: np.ndarray,
+    reports: Encoded,
+    first: int,
+    stops: np.ndarray,
+    alike: np.ndarray,
+    depths: np.ndarray,
+    newest: int,
+    weights: Rough,
+    pool: np.ndarray,
+    size: int,
+) -> Shortlists:
+    """The best `size` for each report among arrivals in [first, stop).
+
+    They come from the sorted list, the latent index (`alike`), and the `newest` arrivals, which take in the block that
+    the latent index doesn't see yet.
+    """
+    lists = Shortlists(np.empty((len(stops), size), np.int32), np.empty((len(stops), LEVELS + 1), np.float32))
+    scores = np.empty(len(pool), np.float32)
+    for index, record in enumerate(reports.records):
+        stop, extra = stops[index], reports.extras[index]
+        count = gather(tree, record, extra, first, stop, depths, pool, lists.crowding[index])
+        for arrival in alike[index]:
+            pool[count] = arrival
+            count += arrival >= first and extra["behaviour_count"] > 0
+        for arrival in range(max(first, stop - max(newest, stop % BLOCK)), stop):
+            pool[count] = arrival
+            count += held.extras[arrival]["present"]
+        count = _score(weights, record, held.records, pool[: _distinct(pool[:count], seen)], scores)
+        _keep_best(pool[:count], scores[:count], lists.arrivals[index])
+    return lists
