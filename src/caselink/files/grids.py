@@ -3,10 +3,10 @@
 import codecs
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, tzinfo
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +16,14 @@ import polars as pl
 from caselink.files.lines import parse_lines
 from caselink.schemas import limits
 from caselink.schemas.errors import CaselinkError, EventError
+from caselink.schemas.progress import Progress
 
 LIST_SEPARATOR = "\x1e"
 """Stands between the items of a cell that was a list in Parquet or JSON."""
 SEPARATORS = ",;\t|"
 HEADER_ROWS = 50
 """The header is among this many first rows."""
+BATCH_ROWS = 10_000
 _HEAD_CHARACTERS = 1 << 20
 
 csv.field_size_limit(max(csv.field_size_limit(), 4 * limits.EVENT_BYTES))
@@ -52,27 +54,24 @@ def text_heads(path: Path, encoding: str) -> dict[str, list[list[str]]]:
     }
 
 
-def text_rows(path: Path, encoding: str, separator: str, size: int) -> Iterator[tuple[list[list[str]], int]]:
-    """Batches of rows, each with the bytes read so far.
+def text_rows(path: Path, encoding: str, separator: str, progress: Progress) -> Iterator[tuple[int, list[str]]]:
+    """Each row that isn't empty, with its number.
 
     Polars' own reader pads short rows and can't skip long ones, so a shifted row would go unnoticed.
     """
+    size, number = path.stat().st_size, 0
     with open_text(path, encoding) as file:
-        reader = csv.reader(file, delimiter=separator, skipinitialspace=True, strict=True)
-        done = 0
-        while True:
-            rows: list[list[str]] = []
-            try:
-                rows.extend(islice(reader, size))
-            except csv.Error as error:
-                raise CaselinkError(
-                    f"{path}, row {done + len(rows) + 1}: a quotation mark is out of place or never closed, or a cell"
-                    f" is too long ({error}). The rows after it can't be told apart, so fix that row first."
-                ) from None
-            if not rows:
-                return
-            done += len(rows)
-            yield rows, file.buffer.tell()
+        try:
+            for number, row in enumerate(csv.reader(file, delimiter=separator, skipinitialspace=True, strict=True), 1):
+                if (row and row[0].strip()) or "".join(row).strip():
+                    yield number, row
+                if not number % BATCH_ROWS:
+                    progress("Reading", file.buffer.tell(), size)
+        except csv.Error as error:
+            raise CaselinkError(
+                f"{path}, row {number + 1}: a quotation mark is out of place or never closed, or a cell is too long"
+                f" ({error}). The rows after it can't be told apart, so fix that row first."
+            ) from None
 
 
 def sheets(path: Path) -> dict[str, pl.DataFrame]:
@@ -90,16 +89,18 @@ def sheets(path: Path) -> dict[str, pl.DataFrame]:
         raise CaselinkError(f"{path} is not a workbook, or is damaged or has a password ({cause}).") from None
 
 
-def parquet(path: Path) -> pl.DataFrame:
-    """A Parquet file."""
+def parquet(path: Path, wanted: Callable[[str], bool]) -> tuple[list[str], pl.DataFrame]:
+    """A Parquet file's header, with `outer.inner` for nested columns, and the wanted columns."""
     try:
-        with path.open("rb") as file:
-            frame = pl.read_parquet(file)
+        frame = pl.scan_parquet(path, glob=False)
+        while nested := [name for name, kind in frame.collect_schema().items() if kind == pl.Struct]:
+            frame = frame.unnest(nested, separator=".")
+        kinds = frame.collect_schema()
+        return kinds.names(), frame.select(
+            _as_text(pl.col(n), kind) for n, kind in kinds.items() if wanted(n)
+        ).collect()
     except pl.exceptions.PolarsError as error:
         raise CaselinkError(f"{path} is not a Parquet file, or is damaged ({error}).") from None
-    while nested := [name for name, kind in frame.schema.items() if kind == pl.Struct]:
-        frame = frame.unnest(nested, separator=".")
-    return frame.select(_as_text(pl.col(name), kind) for name, kind in frame.schema.items())
 
 
 def _as_text(column: pl.Expr, kind: pl.DataType) -> pl.Expr:
@@ -110,30 +111,35 @@ def _as_text(column: pl.Expr, kind: pl.DataType) -> pl.Expr:
     return column.cast(pl.String)
 
 
-def json_lines(path: Path, size: int) -> pl.DataFrame:
-    """A JSON Lines file, with a column for every key and `outer.inner` for nested ones."""
-    records = parse_lines(path, _record, UTC)
+def json_lines(path: Path, wanted: Callable[[str], bool], progress: Progress) -> tuple[list[str], pl.DataFrame]:
+    """As `parquet`, with a column for every key."""
+    records = parse_lines(path, _record, UTC, progress)
+    header: dict[str, None] = {}
     frames = [pl.DataFrame()]
-    while batch := list(islice(records, size)):
-        frames.append(pl.from_dicts(batch, schema={key: pl.String for record in batch for key in record}))
-    return pl.concat(frames, how="diagonal")
+    while batch := list(islice(records, BATCH_ROWS)):
+        header |= dict.fromkeys(chain.from_iterable(batch))
+        # The nameless column keeps the count of rows that have no wanted key.
+        columns = {key: [_text(record.get(key)) for record in batch] for key in ("", *filter(wanted, header))}
+        frames.append(pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String)))
+    return list(header), pl.concat(frames, how="diagonal")
 
 
-def _record(line: bytes, _: tzinfo) -> dict[str, str | None]:
+def _record(line: bytes, _: tzinfo) -> dict[str, Any]:
     try:
         fields = orjson.loads(line.removeprefix(codecs.BOM_UTF8))
     except orjson.JSONDecodeError as error:
         raise EventError(None, f"the line is not JSON in UTF-8: {error.msg}") from None
     if not isinstance(fields, dict):
         raise EventError(None, "the line is not a JSON object")
-    return dict(_flatten(fields, "", limits.DETAILS_DEPTH)) or {"": None}
+    while dict in map(type, fields.values()):
+        nested = {key: fields.pop(key) for key in list(fields) if isinstance(fields[key], dict)}
+        fields |= {f"{outer}.{inner}": value for outer, within in nested.items() for inner, value in within.items()}
+    return fields
 
 
-def _flatten(fields: dict[str, Any], prefix: str, depth: int) -> Iterator[tuple[str, str | None]]:
-    for key, value in fields.items():
-        if isinstance(value, dict) and depth:
-            yield from _flatten(value, f"{prefix}{key}.", depth - 1)
-        elif isinstance(value, list):
-            yield prefix + key, LIST_SEPARATOR.join(str(item) for item in value if item is not None)
-        else:
-            yield prefix + key, None if value is None else str(value)
+def _text(value: object) -> str | None:
+    if value is None or isinstance(value, str):
+        return value
+    return (
+        LIST_SEPARATOR.join(str(item) for item in value if item is not None) if isinstance(value, list) else str(value)
+    )

@@ -9,18 +9,25 @@ from typing import TypeVar
 
 from caselink.schemas import limits
 from caselink.schemas.errors import CaselinkError, EventError
+from caselink.schemas.progress import Progress, silent
 
 T = TypeVar("T")
 
 TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet"})
+_PROGRESS_LINES = 10_000
 # Reading stops here, so a file with no line ends is refused without being loaded.
 _LONGEST_LINE = limits.EVENT_BYTES + len(b"\r\n") + 1
 
 
-def parse_lines(path: Path, parse: Callable[[bytes, tzinfo], T], zone: tzinfo) -> Iterator[T]:
+def parse_lines(
+    path: Path, parse: Callable[[bytes, tzinfo], T], zone: tzinfo, progress: Progress = silent
+) -> Iterator[T]:
     """What `parse` makes of each line that isn't blank."""
+    size = path.stat().st_size  # 0 for a pipe.
     with path.open("rb") as file:
         for number, line in enumerate(iter(partial(file.readline, _LONGEST_LINE), b""), 1):
+            if not number % _PROGRESS_LINES and size:
+                progress("Reading", file.tell(), size)
             try:
                 yield parse(line.rstrip(b"\r\n"), zone)
             except EventError as error:

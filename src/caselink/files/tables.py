@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain, dropwhile, islice
 from operator import itemgetter
 from pathlib import Path
 
@@ -18,7 +19,6 @@ ROW = "\x00row"
 FAULT = "\x00fault"
 """The column that says why a row's cells can't be matched to the header; null for a sound row."""
 UTF8 = "utf-8-sig"
-_BATCH_ROWS = 5_000
 _WORKBOOKS = frozenset({".xlsx", ".xlsm", ".xls", ".ods"})
 _JSON = frozenset({".jsonl", ".ndjson", ".json"})
 
@@ -73,16 +73,23 @@ def read_table(
         heads = {name: sheet.head(grids.HEADER_ROWS).rows() for name, sheet in sheets.items()}
         chosen, above, header = _find_header(path, heads, names)
         places = _locate(header, names, notes)
-        cells = _pick(sheets.pop(chosen).slice(above), places, above + 1)
+        frame = sheets.pop(chosen).slice(above)
+        filled = frame.select(pl.any_horizontal(pl.all().str.strip_chars() != "")).to_series()
+        cells = _pick(frame, places, above + 1).filter(filled)
         if others := [name for name, sheet in sheets.items() if sheet.height]:
             notes.append(f'Read the sheet "{chosen}" and not {quoted(others)}.')
     elif suffix == ".parquet" or suffix in _JSON:
-        frame = grids.parquet(path) if suffix == ".parquet" else grids.json_lines(path, _BATCH_ROWS)
-        header = frame.columns
-        cells = _pick(frame, _locate(header, names, notes), 1)
+        keys = {header_key(name) for name in names or ()}
+
+        def wanted(name: str) -> bool:
+            return names is None or header_key(name) in keys
+
+        header, frame = grids.json_lines(path, wanted, progress) if suffix in _JSON else grids.parquet(path, wanted)
+        cells = _pick(frame, _locate(frame.columns, names, notes), 1)
     else:
         separator, above, header = _find_header(path, grids.text_heads(path, encoding), names)
-        cells = _read_text(path, encoding, separator, above, header, _locate(header, names, notes), progress)
+        rows = dropwhile(lambda row: row[0] <= above, grids.text_rows(path, encoding, separator, progress))
+        cells = _match_cells(rows, header, _locate(header, names, notes))
     progress("Reading", 1, 1)
     return Table(path, cells, [name for name in header if name], notes)
 
@@ -119,39 +126,29 @@ def _locate(header: list[str], names: Collection[str] | None, notes: list[str]) 
 
 
 def _pick(frame: pl.DataFrame, places: dict[str, int], first_row: int) -> pl.DataFrame:
-    filled = pl.any_horizontal(pl.lit(False), *(pl.col(name).str.strip_chars() != "" for name in frame.columns))
-    numbers = pl.int_range(first_row, first_row + frame.height, eager=True).alias(ROW)
-    picked = numbers.to_frame().with_columns(
-        pl.lit(None, pl.String).alias(FAULT), *(frame.to_series(place).alias(name) for name, place in places.items())
-    )
-    return _trimmed(picked.filter(frame.with_columns(filled.fill_null(False).alias(FAULT))[FAULT]))
+    numbers = pl.int_range(first_row, first_row + frame.height, eager=True).to_frame(ROW)
+    columns = [frame.to_series(place).alias(name) for name, place in places.items()]
+    return _trimmed(numbers.with_columns(pl.lit(None, pl.String).alias(FAULT), *columns))
 
 
-def _read_text(
-    path: Path, encoding: str, separator: str, above: int, header: list[str], places: dict[str, int], progress: Progress
-) -> pl.DataFrame:
-    width, size = len(header), path.stat().st_size
+def _match_cells(rows: Iterable[tuple[int, list[str]]], header: list[str], places: dict[str, int]) -> pl.DataFrame:
+    width = len(header)
     named = max((place + 1 for place, name in enumerate(header) if name), default=0)
-    schema = {ROW: pl.Int64, FAULT: pl.String} | dict.fromkeys(places, pl.String)
-    frames = [pl.DataFrame(schema=schema)]
-    read = 0
-    for batch, position in grids.text_rows(path, encoding, separator, _BATCH_ROWS):
-        numbers, faults, rows = [], [], []
-        for number, row in enumerate(batch, read + 1):
-            if number <= above or not ((row and row[0].strip()) or "".join(row).strip()):
-                continue
+    pick = itemgetter(-2, -1, *places.values())
+
+    def picked() -> Iterator[tuple[object, ...]]:
+        for number, row in rows:
             fault = None
             if len(row) != width:
                 if len(row) < named or "".join(row[named:]).strip():
                     fault = f"has {len(row)} cells where the header has {named}"
-                row = row + [""] * (width - len(row))
-            numbers.append(number)
-            faults.append(fault)
-            rows.append(row)
-        read += len(batch)
-        columns = {name: list(map(itemgetter(place), rows)) for name, place in places.items()}
-        frames.append(_trimmed(pl.DataFrame({ROW: numbers, FAULT: faults} | columns, schema=schema)))
-        progress("Reading", position, size)
+                row += [""] * (width - len(row))
+            yield pick([*row, number, fault])
+
+    schema = pl.Schema({ROW: pl.Int64, FAULT: pl.String, **dict.fromkeys(places, pl.String)})
+    frames, remaining = [schema.to_frame()], picked()
+    while flat := list(chain.from_iterable(islice(remaining, grids.BATCH_ROWS))):
+        frames.append(_trimmed(pl.DataFrame({name: flat[n :: len(schema)] for n, name in enumerate(schema)}, schema)))
     return pl.concat(frames)
 
 

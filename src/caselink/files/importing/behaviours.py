@@ -87,6 +87,10 @@ def _coded(sheet: Sheet, block: Behaviours, allow: Sequence[str]) -> tuple[pl.Da
         name = cells.prose(cells.per_value(_match(code, block), known.get, pl.String)).fill_null(name)
         if unlisted := code.filter(name.is_null()).drop_nulls().n_unique():
             sheet.notes.append(f'{unlisted:,} of the codes in "{block.column}" are not in {block.codes.name}.')
+    elif block.separator and not block.sensitive and code.str.contains(r"^\d+$").any():
+        sheet.notes.append(
+            f'The codes in "{block.column}" have no names, so sensitive ones can\'t be told and kept out.'
+        )
     behaviour = pl.select(pl.lit(f"{block.prefix}:" if block.prefix else "") + code).to_series()
 
     def among(values: Sequence[str]) -> pl.Series:

@@ -34,17 +34,19 @@ def where(values: pl.Series, keep: pl.Series) -> pl.Series:
 
 
 def prose(cells: pl.Series) -> pl.Series:
-    """Text for people, with one spelling of each accent and one space between words."""
-    text = cells.str.normalize("NFC").str.replace_all(r"[\s\p{Cc}]+", " ").str.strip_chars()
-    text = text.str.replace(r"^(\d+)\.0$", "$1")
-    return where(text, ~text.str.to_lowercase().is_in(_MISSING))
+    """Text for people, with one spelling of each accent, dash and quotation mark, and one space between words."""
+    return _tidy(cells.str.normalize("NFC").str.replace(r"^(\d+)\.0$", "$1"), _MISSING)
 
 
 def plain(cells: pl.Series) -> pl.Series:
-    """Text for matching, with ordinary letters, digits and punctuation. The ways of writing "no value" are null."""
-    text = cells.str.normalize("NFKC").str.replace_all(r"[\s\p{Cc}]+", " ").str.strip_chars()
-    text = text.str.replace_many(list("−–—‐‘’“”"), list("----''\"\"")).str.replace(r'^="(.*)"$', "$1")
-    return where(text, ~text.str.to_lowercase().is_in(_MISSING + _UNKNOWN))
+    """Text for matching, with ordinary letters and digits. The ways of writing "unknown" are null too."""
+    return _tidy(cells.str.normalize("NFKC").str.replace(r'^="(.*)"$', "$1"), _MISSING + _UNKNOWN)
+
+
+def _tidy(text: pl.Series, nothing: tuple[str, ...]) -> pl.Series:
+    text = text.str.replace_all(r"[\s\p{Cc}]+", " ").str.strip_chars()
+    text = text.str.replace_many(list("−–—‐‘’“”"), list("----''\"\""))
+    return where(text, ~text.str.to_lowercase().is_in(nothing))
 
 
 def codes(cells: pl.Series, digits: int | None = None) -> pl.Series:

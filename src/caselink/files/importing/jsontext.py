@@ -3,20 +3,21 @@
 import orjson
 import polars as pl
 
+_SPECIAL = ['"', "\\", *map(chr, range(ord(" ")))]
+_ESCAPED = [orjson.dumps(character).decode()[1:-1] for character in _SPECIAL]
+
 
 def string(text: pl.Expr) -> pl.Expr:
     """Text as a JSON string. Null stays null."""
-    encoded = pl.struct(v=text).struct.json_encode().str.strip_prefix('{"v":').str.strip_suffix("}")
-    return pl.when(text.is_not_null()).then(encoded)
+    return between('"', text.str.replace_many(_SPECIAL, _ESCAPED), '"')
 
 
-def safe_string(text: pl.Expr) -> pl.Expr:
-    """As `string`, for text of our own making, in which nothing needs escaping."""
-    return '"' + text + '"'
+def between(opening: str, text: pl.Expr, closing: str) -> pl.Expr:
+    """Text that needs no escaping, in quotes or brackets. Null stays null."""
+    return pl.concat_str(pl.lit(opening), text, pl.lit(closing))
 
 
 def record(fields: dict[str, pl.Expr]) -> pl.Expr:
     """An object from values that are JSON already; null if they all are."""
-    members = [pl.lit(orjson.dumps(name).decode() + ":") + value for name, value in fields.items()]
-    joined = pl.concat_str(members, separator=",", ignore_nulls=True)
-    return pl.when(joined != "").then("{" + joined + "}")
+    members = [between(orjson.dumps(name).decode() + ":", value, "") for name, value in fields.items()]
+    return between("{", pl.concat_str(members, separator=",", ignore_nulls=True).replace("", None), "}")

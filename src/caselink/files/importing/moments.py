@@ -148,8 +148,10 @@ def instant(name: str) -> pl.Expr:
 
 def iso(name: str) -> pl.Expr:
     """The local time in the column `name` as ISO 8601, with its offset."""
-    offset = pl.col(f"{name}_offset")
-    hours, minutes = (part.cast(pl.String).str.zfill(2) for part in (offset.abs() // 3600, offset.abs() // 60 % 60))
-    sign = pl.when(offset < 0).then(pl.lit("-")).otherwise(pl.lit("+"))
-    suffix = pl.when(offset == 0).then(pl.lit("Z")).otherwise(sign + hours + ":" + minutes)
-    return pl.col(name).dt.to_string("%Y-%m-%dT%H:%M:%S") + suffix
+    offset = pl.col(f"{name}_offset").map_batches(lambda values: cells.per_value(values, _suffix, pl.String), pl.String)
+    return pl.col(name).dt.to_string("%Y-%m-%dT%H:%M:%S") + offset
+
+
+def _suffix(seconds: int) -> str:
+    hours, minutes = divmod(abs(seconds) // 60, 60)
+    return f"{'-' if seconds < 0 else '+'}{hours:02}:{minutes:02}" if seconds else "Z"

@@ -58,6 +58,7 @@ def read_places(sheet: Sheet, place: Place | None) -> pl.DataFrame:
 
 def numbers(texts: pl.Series, decimal: str | None = None) -> pl.Series:
     """Finite numbers, or null. With no `decimal` mark they are under a thousand, so either mark is one."""
+    texts = texts.str.replace(r"^\((.+)\)$|^(.+)-$", "-$1$2")  # A spreadsheet's other ways with a minus.
     if decimal:
         mark = "," if decimal == "." else r"\."
         grouped = texts.str.contains(rf"^[+-]?\d{{1,3}}([ '{mark}]\d{{3}})+([{decimal}]\d+)?$").fill_null(False)

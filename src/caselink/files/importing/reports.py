@@ -168,14 +168,14 @@ def _event(profile: ReportProfile, columns: list[str]) -> pl.Expr:
     return jsontext.record(
         {
             "report_id": jsontext.string(pl.col("id")),
-            "occurred_from": jsontext.safe_string(moments.iso("start")),
-            "occurred_to": jsontext.safe_string(moments.iso("end")),
-            "reported_at": jsontext.safe_string(moments.iso("reported")),
+            "occurred_from": jsontext.between('"', moments.iso("start"), '"'),
+            "occurred_to": jsontext.between('"', moments.iso("end"), '"'),
+            "reported_at": jsontext.between('"', moments.iso("reported"), '"'),
             **dict(zip(places.axes(profile.place), place, strict=True)),
-            "behaviours": "[" + pl.col("behaviours").fill_null("") + "]",
-            "offenders": "[" + pl.col("label").list.join(",") + "]",
+            "behaviours": jsontext.between("[", pl.col("behaviours").fill_null(""), "]"),
+            "offenders": jsontext.between("[", pl.col("label").list.join(","), "]"),
             "incident_id": jsontext.string(pl.col("incident")),
-            "behaviour_names": "{" + pl.col("named").replace("", None) + "}",
+            "behaviour_names": jsontext.between("{", pl.col("named").replace("", None), "}"),
             "details": jsontext.record({name: jsontext.string(text) for name, text in details.items()}),
         }
     )
