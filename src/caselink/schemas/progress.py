@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 Progress = Callable[[str, int, int], None]
-"""Called with the stage's name, the units done and the units in all."""
+"""Called with the stage's name, the units done and the units in all, or 0 while that isn't known."""
 
 
 def silent(stage: str, done: int, total: int) -> None:
