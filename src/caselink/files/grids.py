@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from datetime import UTC, tzinfo
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import orjson
 import polars as pl
@@ -30,7 +30,7 @@ csv.field_size_limit(max(csv.field_size_limit(), 4 * limits.EVENT_BYTES))
 
 
 @contextmanager
-def open_text(path: Path, encoding: str) -> Iterator[io.TextIOWrapper]:
+def open_text(path: Path, encoding: str) -> Iterator[TextIO]:
     """A text file whose faults of encoding are told in the user's terms."""
     try:
         with path.open(encoding=encoding, newline="") as file:

@@ -40,8 +40,14 @@ def link_file(
     linker: Linker, path: Path, top: int = 10, zone: tzinfo = UTC, progress: Progress = silent
 ) -> Iterator[Matches]:
     """Stores a file's reports, then matches each that still stands among those before it."""
-    report_ids = list(dict.fromkeys(report_id for batch in load_reports(linker, path, zone, progress) for report_id in batch))
-    report_ids = [report_id for report_id, arrival in zip(report_ids, linker.arrivals(report_ids), strict=True) if arrival is not None]
+    report_ids = list(
+        dict.fromkeys(report_id for batch in load_reports(linker, path, zone, progress) for report_id in batch)
+    )
+    report_ids = [
+        report_id
+        for report_id, arrival in zip(report_ids, linker.arrivals(report_ids), strict=True)
+        if arrival is not None
+    ]
     for start in range(0, len(report_ids), _BATCH):
         yield linker.match(report_ids[start : start + _BATCH], top)
         progress("Linking", min(start + _BATCH, len(report_ids)), len(report_ids))

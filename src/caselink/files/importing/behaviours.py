@@ -75,8 +75,8 @@ def _coded(sheet: Sheet, block: Behaviours, allow: Sequence[str]) -> tuple[pl.Da
     used = items(sheet, block.column, block.separator).with_columns(name=pl.lit(None, pl.String))
     if block.names:
         names = [cells.distinctly(sheet[column], cells.prose) for column in block.names]
-        name = pl.concat_str(*map(pl.lit, names), separator=": ", ignore_nulls=True).replace("", None)
-        used = used.drop("name").join(sheet.rows.to_frame("row").with_columns(name=name), on="row")
+        joined = pl.concat_str(*map(pl.lit, names), separator=": ", ignore_nulls=True).replace("", None)
+        used = used.drop("name").join(sheet.rows.to_frame("row").with_columns(name=joined), on="row")
     entries = used.select("item", "name").unique().with_row_index("entry")
     used = used.join(entries, on=["item", "name"], nulls_equal=True).select("row", "entry")
 

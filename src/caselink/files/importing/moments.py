@@ -118,7 +118,7 @@ def _settle(sheet: Sheet, column: str, parts: pl.DataFrame, order: DateOrder | N
     other: DateOrder = "month-first" if order == "day-first" else "day-first"
     advice = f'but the profile says {order}. Fix the cells, or set date_order = "{other}" in the profile'
     agreeing, contrary = proves(parts, order), proves(parts, other)
-    if not agreeing.any() or contrary.sum() > max(1, _SLIPS * agreeing.sum()):
+    if not agreeing.any() or int(contrary.sum()) > max(1, _SLIPS * int(agreeing.sum())):
         sheet.stop(contrary, column, f"is {other}, {advice}")
     if order == "month-first":
         dotted = parts["text"].str.contains(r"^\d+\.\d+\.")

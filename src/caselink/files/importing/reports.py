@@ -135,11 +135,14 @@ def _merge(sheet: Sheet, rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame
     clashing = versions.filter(differs)["row"]
     reason = "another row has this id with a different time or place, and that one was kept"
     sheet.refuse(sheet.rows.is_in(clashing.implode()), None, reason)
-    merged = versions.filter(~differs).group_by("id")
-    merged = merged.agg(
-        pl.exclude(_DETAIL, "stand_in").drop_nulls().first(),
-        pl.col("stand_in").any(),
-        pl.col(_DETAIL).drop_nulls().unique().sort().str.join(" | ").replace("", None),
+    merged = (
+        versions.filter(~differs)
+        .group_by("id")
+        .agg(
+            pl.exclude(_DETAIL, "stand_in").drop_nulls().first(),
+            pl.col("stand_in").any(),
+            pl.col(_DETAIL).drop_nulls().unique().sort().str.join(" | ").replace("", None),
+        )
     )
     start = moments.instant("start")
     reports = pl.concat([rows.filter(~repeated), merged.select(rows.columns)])
