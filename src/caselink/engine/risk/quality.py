@@ -1,0 +1,45 @@
+"""How well probabilities match outcomes."""
+
+import numpy as np
+from sklearn.metrics import average_precision_score, precision_recall_fscore_support, roc_auc_score
+
+from caselink.engine.reporting.statistics import calibration_error
+from caselink.engine.risk.figures import Quality
+from caselink.schemas.predictions import QUESTIONS
+
+
+def flag(probabilities: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
+    """The highest probabilities, as many as there are positive outcomes (more, where they tie)."""
+    if not outcomes.any():
+        return np.zeros(len(outcomes), dtype=bool)
+    flagged: np.ndarray = probabilities >= np.sort(probabilities)[-int(outcomes.sum())]
+    return flagged
+
+
+def auc(probabilities: np.ndarray, outcomes: np.ndarray) -> float | None:
+    """The chance that a person who was charged has a higher probability than one who wasn't."""
+    return float(roc_auc_score(outcomes, probabilities)) if 0 < outcomes.sum() < len(outcomes) else None
+
+
+def measure(probabilities: np.ndarray, outcomes: np.ndarray) -> dict[str, Quality]:
+    """By question, from two (people, 4) arrays."""
+    return {question: _measure(probabilities[:, q], outcomes[:, q]) for q, question in enumerate(QUESTIONS)}
+
+
+def _measure(probabilities: np.ndarray, outcomes: np.ndarray) -> Quality:
+    auprc = precision = recall = f1 = None
+    if (area := auc(probabilities, outcomes)) is not None:
+        auprc = average_precision_score(outcomes, probabilities)
+        flagged = flag(probabilities, outcomes)
+        precision, recall, f1, _ = precision_recall_fscore_support(outcomes, flagged, average="binary")
+    return Quality(
+        predicted=probabilities.mean(),
+        observed=outcomes.mean(),
+        auc=area,
+        auprc=auprc,
+        precision=precision,
+        recall=recall,
+        f1=f1,
+        brier=((probabilities - outcomes) ** 2).mean(),
+        calibration_error=calibration_error(probabilities, outcomes),
+    )
