@@ -27,7 +27,7 @@ def test_a_replaced_file_keeps_its_permissions_and_its_links(tmp_path):
 
 def test_a_pipe_is_written_to(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
-    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
         write_lines(pipe, [b"1"])
         assert reader.read() == b"1\n"
 

@@ -28,17 +28,27 @@ def iter_bookings(path: Path, zone: tzinfo = UTC) -> Iterator[Booking | BookingE
     return read_charges(path, zone)
 
 
-def read_reports(path: Path, zone: tzinfo = UTC) -> list[Report]:
-    """A later version takes the earlier one's place, and an erased report stays out unless it is restored."""
-    reports: dict[str, Report] = {}
+def accepted_reports(path: Path, zone: tzinfo = UTC) -> Iterator[Report | ReportErasure]:
+    """As `iter_reports`, but an erased report stays out unless it is restored."""
     erased: set[str] = set()
     for event in iter_reports(path, zone):
         if isinstance(event, ReportErasure):
-            reports.pop(event.report_id, None)
             erased.add(event.report_id)
-        elif event.report_id not in erased or event.restore:
+        elif erased and event.report_id in erased:
+            if not event.restore:
+                continue
+            erased.remove(event.report_id)
+        yield event
+
+
+def read_reports(path: Path, zone: tzinfo = UTC) -> list[Report]:
+    """A later version takes the earlier one's place, and erasures apply."""
+    reports: dict[str, Report] = {}
+    for event in accepted_reports(path, zone):
+        if isinstance(event, ReportErasure):
+            reports.pop(event.report_id, None)
+        else:
             reports[event.report_id] = event
-            erased.discard(event.report_id)
     return list(reports.values())
 
 
