@@ -70,9 +70,13 @@ def train_linkage_model(
         trained = train_linkage(reports, feature_map=groups, verdicts=decided, options=chosen, progress=progress)
     trained.save(model)
     metrics = trained.manifest.metrics
-    typer.echo(f"Wrote {trained.version} to {model}: {len(reports):,} reports, {metrics['linked_pairs']:,} linked pairs.")
+    typer.echo(
+        f"Wrote {trained.version} to {model}: {len(reports):,} reports, {metrics['linked_pairs']:,} linked pairs."
+    )
     if trained.calibrated:
-        typer.echo(f"Held out, {metrics['held_out'].get('hit@10', 0):.0%} of linked reports had a link in their first ten.")
+        typer.echo(
+            f"Held out, {metrics['held_out'].get('hit@10', 0):.0%} of linked reports had a link in their first ten."
+        )
     else:
         typer.echo("It is uncalibrated: scores rank candidates, probabilities are null, and alerts go by a budget.")
     typer.echo(f"Expect alerts on {metrics['alerts']['share_of_reports']:.1%} of reports. See {model / CARD}.")

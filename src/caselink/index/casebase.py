@@ -17,9 +17,9 @@ from caselink.index.sorted_keys import SortedKeys
 class Reach(NamedTuple):
     """How many reports a search takes from each channel. A list is read this far on each side of the report's time."""
 
-    cells: tuple[int, ...] = (16, 16, 24, 48, 96)
-    time: int = 768
-    rare: int = 96
+    cells: tuple[int, ...] = (8, 8, 16, 48, 96)
+    time: int = 512
+    rare: int = 128
     latent: int = 8
     newest: int = 0
     """The latest arrivals, whenever and wherever they happened. As many as are held makes the search exhaustive."""

@@ -44,6 +44,7 @@ WIDTH = len(FEATURES)
 
 # Weights are whole numbers of these steps, so that their sum doesn't depend on the order of a report's behaviours.
 WEIGHT_STEP = 1 / 1024
+_LONG_DAYS = 200
 _QUIRK_VARIANCE = 0.008
 _FINEST_LOG_KM = float(np.log(channels.CELL_KM[0]))
 _LEVEL_LOG_KM = float(np.log(channels.CELL_KM[1] / channels.CELL_KM[0]))
@@ -163,7 +164,7 @@ def compare(
                 np.float32(no_place),
                 np.float32(crowding[channels.TIME] - 2 if no_place else as_near),
                 rough_log(days + np.float32(SOON_DAYS)),
-                rough_log(days + np.float32(20 * SOON_DAYS)),
+                rough_log(days + np.float32(_LONG_DAYS)),
                 _in_phase(record, other, MINUTES_A_DAY),
                 _in_phase(record, other, 7 * MINUTES_A_DAY),
                 crowding[0],

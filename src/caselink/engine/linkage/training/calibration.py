@@ -8,15 +8,17 @@ from caselink.engine.linkage.rescore import Calibration, Ranking
 LEAST_OUTCOMES = 20
 """Calibration needs this many best candidates known to be linked, and as many known not to be."""
 _RUNNER_UP_WEIGHT = 0.1
-_USUAL = np.array([0.9, 0.4, 0.0])
+_USUAL = np.array([1.0, 0.0, 0.0])
 
 
-def fit_calibration(ranking: Ranking, linked: np.ndarray, known: np.ndarray) -> Calibration | None:
+def fit_calibration(
+    ranking: Ranking, linked: np.ndarray, known: np.ndarray, by_report: np.ndarray
+) -> Calibration | None:
     """A logistic fit at the real share of links, mostly to each report's best candidate. None with too few labels."""
     outcomes = linked[known[:, 0], 0]
     if min(outcomes.sum(), (~outcomes).sum()) < LEAST_OUTCOMES:
         return None
-    weights = np.where(np.arange(linked.shape[1]) == 0, 1.0, _RUNNER_UP_WEIGHT)[known.nonzero()[1]]
+    weights = np.outer(by_report, np.where(np.arange(linked.shape[1]) == 0, 1.0, _RUNNER_UP_WEIGHT))[known]
     terms, truth = np.column_stack([ranking.raw[known], -ranking.rivals[known], np.ones(known.sum())]), linked[known]
 
     def misfit(values: np.ndarray) -> tuple[float, np.ndarray]:
@@ -25,7 +27,7 @@ def fit_calibration(ranking: Ranking, linked: np.ndarray, known: np.ndarray) -> 
         return loss, terms.T @ (weights * (special.expit(log_odds) - truth)) + pull
 
     # The bounds keep the order of a report's candidates, whatever the labels say.
-    best = optimize.minimize(misfit, _USUAL, jac=True, bounds=[(0.05, None), (0, None), (None, None)])
+    best = optimize.minimize(misfit, _USUAL, jac=True, bounds=[(0.4, None), (-0.4, None), (None, None)])
     return Calibration(*best.x.round(5).tolist())
 
 

@@ -7,7 +7,7 @@ import torch
 from scipy import sparse
 from torch import nn
 
-from caselink.engine.linkage.autoencoder import fit_autoencoder
+from caselink.engine.linkage.autoencoder import SiameseAutoencoder, fit_autoencoder
 from caselink.engine.linkage.encode import network_width, place_and_time
 from caselink.engine.linkage.paper.options import AutoencoderOptions
 from caselink.engine.linkage.places import Frame
@@ -22,10 +22,11 @@ from caselink.schemas.progress import Progress
 
 _MOST_LINKS = 20_000
 _LATENT_SAMPLE = 4096
+_STEPS_A_DEVIATION = 20
 
 
 class _Network(nn.Module):
-    """The outputs that `Encoder` reads. Latents are centred, and counted in steps that fill a signed byte."""
+    """The outputs that `Encoder` reads. Latents are centred, and counted in steps that fit a signed byte."""
 
     def __init__(self, latent: nn.Module, style: Style, sample: torch.Tensor) -> None:
         super().__init__()
@@ -33,7 +34,7 @@ class _Network(nn.Module):
         with torch.no_grad():
             latents = latent(sample)
         self.centre = latents.mean(0)
-        self.step = max(float((latents - self.centre).abs().max()), 1e-6) / 110
+        self.step = max(float((latents - self.centre).square().mean().sqrt()), 1e-6) / _STEPS_A_DEVIATION
 
     def forward(self, behaviours: torch.Tensor) -> tuple[torch.Tensor, ...]:
         return ((self.latent(behaviours) - self.centre) / self.step, *self.style(behaviours))
@@ -48,23 +49,39 @@ def fit_encoder(
     progress: Progress,
 ) -> tuple[bytes, float]:
     """The encoder's graph, and the size of one step of its latent. Call it under `seeded`."""
-    behaviours = _matrix(reports, vocabulary)
-    links = labels.links[-_MOST_LINKS:]
+    behaviours = behaviour_matrix(reports, vocabulary)
     progress("Learning styles", 0, 1)
-    style = fit_style(behaviours, links)
+    style = fit_style(behaviours, _links_among(reports, labels))
     progress("Learning styles", 1, 1)
 
-    strangers = np.column_stack([links[:, 0], torch.randint(len(reports), (len(links),)).numpy()])
-    pairs = np.r_[links, strangers]
-    geo_time = _geo_time(reports, frame, pairs)
-    autoencoder = fit_autoencoder(behaviours, pairs, labels.linked(*pairs.T), geo_time, options, progress)
-
+    autoencoder = train_autoencoder(reports, behaviours, frame, labels, options, progress)
     sample = torch.as_tensor(behaviours[-_LATENT_SAMPLE:].toarray(), dtype=torch.float32)
     network = _Network(autoencoder.encoder, style, sample)
     return export(network, {"behaviours": sample[:2]}, ["latents", "styles", "biases", "expected"]), network.step
 
 
-def _matrix(reports: Sequence[Report], vocabulary: Vocabulary) -> sparse.csr_array:
+def train_autoencoder(
+    reports: Sequence[Report],
+    behaviours: sparse.csr_array,
+    frame: Frame,
+    labels: Labels,
+    options: AutoencoderOptions,
+    progress: Progress,
+) -> SiameseAutoencoder:
+    """On the linked pairs, and as many random ones. Call it under `seeded`."""
+    links = _links_among(reports, labels)
+    pairs = np.r_[links, np.column_stack([links[:, 0], torch.randint(len(reports), (len(links),)).numpy()])]
+    return fit_autoencoder(
+        behaviours, pairs, labels.linked(*pairs.T), geo_time(reports, frame, pairs), options, progress
+    )
+
+
+def _links_among(reports: Sequence[Report], labels: Labels) -> np.ndarray:
+    """`reports` may be just the start of the history that was labelled."""
+    return labels.links[labels.links[:, 0] < len(reports)][-_MOST_LINKS:]
+
+
+def behaviour_matrix(reports: Sequence[Report], vocabulary: Vocabulary) -> sparse.csr_array:
     """Which of the behaviours that the networks read each report has, (reports, width)."""
     positions, counts = vocabulary.look_up(reports)
     width = network_width(vocabulary)
@@ -73,7 +90,7 @@ def _matrix(reports: Sequence[Report], vocabulary: Vocabulary) -> sparse.csr_arr
     return sparse.csr_array((np.ones(len(rows), bool), (rows, positions[read])), (len(reports), width))
 
 
-def _geo_time(reports: Sequence[Report], frame: Frame, pairs: np.ndarray) -> np.ndarray:
+def geo_time(reports: Sequence[Report], frame: Frame, pairs: np.ndarray) -> np.ndarray:
     """Log distance and log time gap (pairs, 2), which the autoencoder's decoder takes."""
     one, other = (place_and_time([reports[row] for row in rows], frame).records for rows in pairs.T)
     km = np.sqrt(sum((one[axis] - other[axis]) ** 2 for axis in "xyz"))

@@ -20,8 +20,8 @@ from caselink.engine.linkage.training.calibration import budget_threshold, preci
 from caselink.engine.linkage.training.encoder import fit_encoder
 from caselink.engine.linkage.training.head import PaperScore
 from caselink.engine.linkage.training.labels import Labels
-from caselink.engine.linkage.training.replay import index_history, replay
-from caselink.engine.linkage.training.scorer import Scorer, fit_scorer
+from caselink.engine.linkage.training.replay import centroids_for, index_history, replay
+from caselink.engine.linkage.training.scorer import Scorer, fit_scorer, unseen_stretch
 from caselink.engine.linkage.vocabulary import Vocabulary
 from caselink.engine.reporting.statistics import calibration_error
 from caselink.engine.torching import export, seeded
@@ -56,15 +56,20 @@ def train_linkage(
     labels = Labels(history, verdicts)
 
     with seeded(options.seed):
-        graph, latent_step = fit_encoder(history, vocabulary, frame, labels, options.network, progress)
+        # An encoder flatters the reports that it learned from, so the head is calibrated with one that has not seen
+        # the last stretch. The one that serves has seen everything, and meets new reports as this one meets those.
+        unseen_from = unseen_stretch(labels) if not paper else len(history)
+        graph, latent_step = fit_encoder(history[:unseen_from], vocabulary, frame, labels, options.network, progress)
         encoder = Encoder(vocabulary, frame, graph)
-        retriever, centroids = index_history(history, encoder, EXHAUSTIVE if paper else Reach(), random, progress)
+        retriever = index_history(history, encoder, EXHAUSTIVE if paper else Reach(), random, progress)
         if paper:
             retriever = retriever._replace(rough=_LATENT_ALONE)
             scorer = Scorer(PaperScore(latent_step, options.network.margin))
         else:
             scorer = fit_scorer(retriever, labels, random, progress)
         head = export(scorer.head, {"features": torch.zeros(2, WIDTH)}, ["scores"])
+        if unseen_from < len(history):
+            graph, _ = fit_encoder(history, vocabulary, frame, labels, options.network, progress)
 
     # The later reports, labelled or not, show what the stream's scores will look like.
     recent = np.arange(max(len(history) // 4, len(history) - _RECENT_REPORTS), len(history))
@@ -77,7 +82,7 @@ def train_linkage(
 
     fitted = Fitted(
         frame=frame,
-        centroids=centroids.astype(int).tolist(),
+        centroids=centroids_for(history, Encoder(vocabulary, frame, graph), random).astype(int).tolist(),
         rough=retriever.rough,
         typical_pair=_typical_pair(retriever, recent, random),
         calibration=calibration,

@@ -18,19 +18,22 @@ _CENTROID_SAMPLE = 8192
 _RANDOM_PAIRS = 20_000
 
 
+def centroids_for(reports: Sequence[Report], encoder: Encoder, random: np.random.Generator) -> np.ndarray:
+    """The latent index's centroids, from the latest reports."""
+    return fit_centroids(encoder(reports[-_CENTROID_SAMPLE:]).records["latent"], int(random.integers(2**31)))
+
+
 def index_history(
     reports: Sequence[Report], encoder: Encoder, reach: Reach, random: np.random.Generator, progress: Progress
-) -> tuple[Retriever, np.ndarray]:
-    """The history as a case base, in which each report's arrival number is its row, and the latent index's centroids."""
-    latents = encoder(reports[-_CENTROID_SAMPLE:]).records["latent"]
-    centroids = fit_centroids(latents, int(random.integers(2**31)))
-    base = CaseBase(centroids)
+) -> Retriever:
+    """The history as a case base, in which each report's arrival number is its row."""
+    base = CaseBase(centroids_for(reports, encoder, random))
     for start in range(0, len(reports), 8 * BATCH):
         batch = reports[start : start + 8 * BATCH]
         base.add([report.report_id for report in batch], encoder(batch))
         progress("Indexing the history", start + len(batch), len(reports))
     rough = _ROUGH._replace(unknown_km=_neutral_km(base, random))
-    return Retriever(base, rough, Weights.of(encoder.vocabulary.terms.shares), reach), centroids
+    return Retriever(base, rough, Weights.of(encoder.vocabulary.terms.shares), reach)
 
 
 def replay(

@@ -16,6 +16,7 @@ from caselink.schemas.progress import Progress
 LEAST_LINKS = 10
 """With fewer links among the shortlists, the head stays the fixed rule."""
 _MOST_REPORTS = 24_000
+_ENOUGH_TO_CALIBRATE = 1_500
 _HIDDEN_PLACE_SHARE = 0.05
 _UP_TO_DATE_SHARE = 0.3
 
@@ -29,6 +30,14 @@ class Scorer(NamedTuple):
     """Of held-out reports whose best candidate's outcome is known."""
     top_linked: np.ndarray = np.zeros(0, bool)
     ranks: dict[str, Any] | None = None
+
+
+def unseen_stretch(labels: Labels) -> int:
+    """The first row of the last fold, or the end of the history if there are too few links to learn from."""
+    rows = np.flatnonzero(labels.labelled)[-_MOST_REPORTS:]
+    if len(labels.links) < LEAST_LINKS:
+        return len(labels.labelled)
+    return int(rows[len(rows) * (FOLDS - 1) // FOLDS])
 
 
 def fit_scorer(retriever: Retriever, labels: Labels, random: np.random.Generator, progress: Progress) -> Scorer:
@@ -55,8 +64,12 @@ def fit_scorer(retriever: Retriever, labels: Labels, random: np.random.Generator
     ranking = rank(pairs.arrivals[later], torch.cat(raw).numpy(), RIVALS)
     rows = rows[later, None]
     linked, known = labels.linked(rows, ranking.arrivals), labels.known(rows, ranking.arrivals)
-    calibration = fit_calibration(ranking, linked, known)
-    queries = np.isin(rows[:, 0], labels.links[:, 0])
+    # The last stretch is the most like what is to come. Earlier ones fill in where it is short.
+    last = folds[later] == FOLDS - 1
+    weights = np.where(last, 1.0, np.clip((_ENOUGH_TO_CALIBRATE - last.sum()) / max((~last).sum(), 1), 0, 1))
+    known &= weights[:, None] > 0
+    calibration = fit_calibration(ranking, linked, known, weights)
+    queries = np.isin(rows[:, 0], labels.links[:, 0]) & (weights > 0)
     ranks = {"queries": int(queries.sum())} | {
         f"hit@{top}": round(float(linked[queries, :top].any(axis=1).mean()), 4) for top in (1, RIVALS) if queries.any()
     }
