@@ -54,26 +54,30 @@ class SiameseAutoencoder(nn.Module):
         self.fusion = nn.Linear(_GEO_TIME, stack.fusion_width) if options.fusion == "decoder" else None
         self.register_buffer("geo_time_mean", torch.zeros(_GEO_TIME))
 
-    def forward(self, behaviours: torch.Tensor, geo_time: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor | None]:
-        """Latents and reconstructions (n, groups), given each report's pair's `geo_time` (n, 2; NaN if unknown)."""
-        geo_time = torch.nan_to_num(geo_time - self.geo_time_mean)
+    def levels(self, behaviours: torch.Tensor, geo_time: torch.Tensor) -> list[torch.Tensor]:
+        """The encoder's levels, given each report's pair's `geo_time` (n, 2; NaN if unknown)."""
         if self.options.latent_depends_on_pair:
-            inputs = torch.cat([behaviours, geo_time], dim=1)
-        else:
-            inputs = functional.pad(behaviours, (0, self.encoder.padding))
-        *hidden, latent = self.encoder.levels(inputs)
+            return self.encoder.levels(torch.cat([behaviours, self._centred(geo_time)], dim=1))
+        return self.encoder.levels(functional.pad(behaviours, (0, self.encoder.padding)))
+
+    def forward(self, behaviours: torch.Tensor, geo_time: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor | None]:
+        """Latents, and reconstructions (n, groups)."""
+        *hidden, latent = self.levels(behaviours, geo_time)
         if not self.decoder:
             return latent, None
         values = latent
         for level, layer in enumerate(self.decoder):
             values = layer(values)
             if level == 0 and self.fusion is not None:
-                values = values + self.fusion(geo_time)
+                values = values + self.fusion(self._centred(geo_time))
             if level < len(hidden):
                 values = self.encoder.activation(values)
                 if self.options.skip_connections:
                     values = values + hidden[-1 - level]
         return latent, values[:, : self.groups]
+
+    def _centred(self, geo_time: torch.Tensor) -> torch.Tensor:
+        return torch.nan_to_num(geo_time - self.geo_time_mean)
 
 
 def contrastive_loss(first: torch.Tensor, second: torch.Tensor, linked: torch.Tensor, margin: float) -> torch.Tensor:

@@ -11,6 +11,7 @@ from typing import Any
 
 import jinja2
 import matplotlib
+import numpy as np
 import orjson
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -18,7 +19,7 @@ from matplotlib.rcsetup import cycler
 from pydantic import BaseModel
 
 from caselink.engine.reporting.cells import spell
-from caselink.engine.reporting.statistics import CalibrationBin
+from caselink.engine.reporting.statistics import CalibrationBin, Estimate
 
 FORMAT_VERSION = 1
 GUIDE: dict[str, Any] = {"color": "#8a94a0", "linestyle": "--", "linewidth": 1}
@@ -95,12 +96,8 @@ class Page:
         """Observed against predicted shares, with intervals. A calibrated model lies on the diagonal."""
         with self.plot(title, x="Predicted probability", y="Observed share") as axes:
             for name, bins in curves.items():
-                predicted = [part.predicted for part in bins]
-                observed, low, high = (
-                    [getattr(part.observed, field) for part in bins] for field in ("value", "low", "high")
-                )
-                (line,) = axes.plot(predicted, observed, "o-", label=name if len(curves) > 1 else None)
-                axes.fill_between(predicted, low, high, color=line.get_color(), alpha=0.15, linewidth=0)
+                predicted, observed = [part.predicted for part in bins], [part.observed for part in bins]
+                plot_estimates(axes, predicted, observed, name if len(curves) > 1 else None)
             axes.axline((0, 0), slope=1, **GUIDE)
 
     def html(self) -> str:
@@ -110,10 +107,22 @@ class Page:
         return template.render(title=self._title, subtitle=self._subtitle, blocks=self._blocks)
 
 
-def write_report(path: Path, page: Page, figures: BaseModel | Mapping[str, Any]) -> tuple[Path, Path]:
-    """Writes NAME.html and NAME.json, whichever of them `path` names, and returns both."""
+def plot_estimates(axes: Axes, places: Sequence[Any], estimates: Sequence[Estimate], label: str | None = None) -> None:
+    """A line in the band of its intervals, broken where there was nothing to measure."""
+    value, low, high = np.array([(part.value, part.low, part.high) for part in estimates], float).reshape(-1, 3).T
+    (line,) = axes.plot(places, value, "o-", label=label)
+    axes.fill_between(places, low, high, color=line.get_color(), alpha=0.15, linewidth=0)
+
+
+def report_paths(path: Path) -> tuple[Path, Path]:
+    """NAME.html and NAME.json, whichever of them `path` names."""
     stem = path.stem if path.suffix.lower() in (".html", ".json") else path.name
-    html, json = path.parent / f"{stem}.html", path.parent / f"{stem}.json"
+    return path.parent / f"{stem}.html", path.parent / f"{stem}.json"
+
+
+def write_report(path: Path, page: Page, figures: BaseModel | Mapping[str, Any]) -> tuple[Path, Path]:
+    """Writes both files, and returns their paths."""
+    html, json = report_paths(path)
     content = orjson.dumps(
         {"format_version": FORMAT_VERSION, **dict(figures)},
         default=lambda model: model.model_dump(mode="json"),

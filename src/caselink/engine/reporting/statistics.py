@@ -51,6 +51,11 @@ def proportion(successes: float, trials: float) -> Estimate:
     return Estimate(value=share, low=min(share, max(0, centre - reach)), high=max(share, min(1, centre + reach)))
 
 
+def share_of(cases: np.ndarray) -> Estimate:
+    """The proportion of the cases that are true."""
+    return proportion(int(cases.sum()), len(cases))
+
+
 def bootstrap(
     statistic: Callable[[np.ndarray], float],
     rows: int,
