@@ -35,13 +35,16 @@ def import_(
 ) -> None:
     """Turn an agency's export into reports or bookings, and account for every row."""
     from caselink.files.importing.profile import load_profile
-    from caselink.files.importing.run import import_export
+    from caselink.files.importing.run import import_export, write_feature_map
     from caselink.files.writing import check_output, is_stream
 
     check_output(out, Path(profile))
+    chosen = load_profile(profile)
     with progress_bars() as progress:
-        summary = import_export(export, load_profile(profile), out, codes=codes, encoding=encoding, progress=progress)
+        summary = import_export(export, chosen, out, codes=codes, encoding=encoding, progress=progress)
     typer.echo(summary, err=is_stream(out))
+    if not is_stream(out) and (feature_map := write_feature_map(chosen, out)):
+        typer.echo(f"  The profile groups codes that repeat one another. Train with `--map {feature_map}`.")
 
 
 @profiles.command()

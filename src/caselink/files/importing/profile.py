@@ -3,7 +3,9 @@
 import io
 import tomllib
 import zoneinfo
+from collections import Counter
 from importlib.resources import files
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -144,6 +146,7 @@ class ReportProfile(_Export):
     labels: Annotated[tuple[Labels, ...], BeforeValidator(_listed)] = ()
     details: dict[Name, Name] = {}
     allow: Names = ()
+    groups: dict[Name, Names] = {}
 
     @model_validator(mode="before")
     @classmethod
@@ -161,6 +164,18 @@ class ReportProfile(_Export):
                     " behaviour. Remove it, or list it under details"
                 )
         return self
+
+    @model_validator(mode="after")
+    def _one_group_each(self) -> Self:
+        for behaviour, count in Counter(chain.from_iterable(self.groups.values())).most_common(1):
+            if count > 1:
+                raise ValueError(f'groups: "{behaviour}" is listed {count} times, and a behaviour has one group')
+        return self
+
+    @property
+    def feature_map(self) -> dict[str, str]:
+        """Each grouped behaviour's group."""
+        return {behaviour: group for group, behaviours in self.groups.items() for behaviour in behaviours}
 
     @property
     def columns(self) -> list[str]:

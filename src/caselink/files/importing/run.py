@@ -47,16 +47,16 @@ def import_export(
     *,
     codes: Path | None = None,
     encoding: str | None = None,
+    beside: Path | None = None,
     progress: Progress = silent,
 ) -> Summary:
-    """Writes `out` as JSON Lines. Refused rows, and fields that were lost, go to CSV files beside it.
+    """Writes `out` as JSON Lines. Refused rows, and fields that were lost, go to CSV files beside it or `beside`.
 
     `codes` is a code list for the profile's first column of behaviours; `encoding` overrides the profile's.
     """
     if out.suffix.lower() in TABLE_SUFFIXES:
         raise CaselinkError(f"{out}: an import is written as JSON Lines. Name a .jsonl file.")
-    beside = Path(export.name) if is_stream(out) else out
-    refused_file, warnings_file = (beside.with_name(f"{beside.stem}.{name}.csv") for name in ("refused", "warnings"))
+    refused_file, warnings_file = (side_file(beside or out, kind) for kind in ("refused", "warnings"))
     for path in (out, refused_file, warnings_file):
         check_output(path, export, codes)
     if codes:
@@ -83,6 +83,19 @@ def import_export(
         sheet.notes.append(f"Values kept out as sensitive: {sheet.withheld:,}.")
     read, refused = len(sheet.rows), refusals.height
     return Summary(profile.kind, read, kept, read - kept - refused, refused, warnings.height, counts, sheet.notes)
+
+
+def write_feature_map(profile: Profile, out: Path) -> Path | None:
+    """Writes the profile's groups beside `out`, if it has any, as `caselink train linkage --map` reads them."""
+    if isinstance(profile, BookingProfile) or not profile.groups:
+        return None
+    write_csv(path := side_file(out, "map"), ("behaviour", "group"), profile.feature_map.items())
+    return path
+
+
+def side_file(out: Path, kind: str) -> Path:
+    """The CSV file of this kind that goes with an output: in the working folder, if that is a pipe."""
+    return Path(f"import.{kind}.csv") if is_stream(out) else out.with_name(f"{out.stem}.{kind}.csv")
 
 
 def encoding_named(name: str) -> str:
