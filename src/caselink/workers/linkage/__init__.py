@@ -1,0 +1,1 @@
+"""The linkage worker: intake, the ledger, scoring and publishing."""

@@ -1,0 +1,60 @@
+"""The one consume-process-commit loop. docs/guarantees.md says what a crash after each step does."""
+
+import threading
+import time
+
+from caselink.schemas.settings import Settings
+from caselink.workers import metrics, topics
+from caselink.workers.health import Health
+from caselink.workers.logs import log
+from caselink.workers.stage import Stage
+from caselink.workers.transport.interface import Member, Message, Record, Transport
+
+_POLL_SECONDS = 0.5
+
+
+def run_stage(stage: Stage, transport: Transport, settings: Settings, health: Health, stop: threading.Event) -> None:
+    """Works until told to stop, which it does between batches. Raises `Outage` when it must start over."""
+    transport.create([*stage.inputs, *stage.outputs, *filter(None, [stage.changelog])])
+    stage.restore([])
+    next_tick = 0.0
+    with transport.join(stage.group, stage.inputs, shared=stage.shared) as member:
+        while not stop.is_set():
+            # 1. Take a batch, and first the state that goes with it if another worker had it last.
+            poll = member.poll(stage.batch, 0 if stage.busy else _POLL_SECONDS)
+            if poll is None:
+                health.beat(stage.name, waiting_for="its group")
+                continue
+            if poll.changed:
+                health.beat(stage.name, waiting_for="its state")
+                stage.restore(poll.partitions)
+                log.info("took partitions" if poll.partitions else "standing by", step=stage.name)
+            if poll.partitions:
+                ticks = []
+                if stage.changelog and time.monotonic() >= next_tick:
+                    next_tick = time.monotonic() + settings.erasure_seconds * topics.SEGMENT_SHARE
+                    owned = poll.partitions if stage.shared else [0]
+                    ticks = [Message(stage.changelog, topics.TICK, b"", partition=number) for number in owned]
+                _work(stage, member, poll.records, ticks)
+            metrics.LAG.labels(stage.name).set(member.lag())
+            health.beat(stage.name)
+
+
+def _work(stage: Stage, member: Member, records: list[Record], ticks: list[Message]) -> None:
+    started = time.perf_counter()
+    # 2. Process it. Writes to the score store happen here, outside the transaction, so they carry versions.
+    messages = stage.process(records)
+    processed = time.perf_counter()
+    # 3. In one transaction: send the outputs and the changelog, 4. add the input's offsets, 5. commit.
+    member.commit([*messages, *ticks])
+    stage.committed(messages)
+
+    metrics.EVENTS.labels(stage.name).inc(len(records))
+    refused = sum(message.topic is topics.DEAD_LETTERS for message in messages)
+    metrics.DEAD_LETTERS.labels(stage.name).inc(refused)
+    if refused:
+        log.warning("sent events to the dead letters", step=stage.name, count=refused)
+    if records:
+        metrics.STAGE_SECONDS.labels(stage.name, "process").observe(processed - started)
+        metrics.STAGE_SECONDS.labels(stage.name, "commit").observe(time.perf_counter() - processed)
+        metrics.LATENCY_SECONDS.labels(stage.name).observe(max(0, time.time() - records[0].timestamp / 1000))

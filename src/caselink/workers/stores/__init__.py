@@ -1,0 +1,1 @@
+"""Where the latest scores are looked up: in Redis, or in one SQLite file."""

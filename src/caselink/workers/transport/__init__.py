@@ -1,0 +1,1 @@
+"""How records travel: through Kafka, or through one SQLite file."""

@@ -1,0 +1,152 @@
+"""kafka-python's clients, set up so that nothing is lost or repeated, and its errors turned into ours."""
+
+import ssl
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition, errors
+
+from caselink.schemas.errors import CaselinkError
+from caselink.schemas.settings import Settings
+from caselink.workers.outage import Outage
+from caselink.workers.topics import TICK, Topic
+from caselink.workers.transport.interface import Message, Record
+
+LARGEST_RECORD_BYTES = 16 * 1024 * 1024
+"""Far above the limit on an event, so that one too large becomes a dead letter rather than the producer's problem."""
+
+TIMEOUT_SECONDS = 30
+
+# Waiting does not cure these.
+_REFUSALS = (
+    errors.AuthorizationError,
+    errors.IncompatibleBrokerVersion,
+    errors.InvalidConfigurationError,
+    errors.InvalidReplicationFactorError,
+    errors.InvalidTopicError,
+    errors.InvalidTransactionTimeoutError,
+    errors.MessageSizeTooLargeError,
+    errors.PolicyViolationError,
+)
+
+
+class KafkaClients:
+    """Makes clients for one cluster, and translates between our names and its own."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._common = {
+            "bootstrap_servers": settings.kafka,
+            "client_id": "caselink",
+            "bootstrap_timeout_ms": 10_000,
+            "reconnect_backoff_ms": 100,
+            "reconnect_backoff_max_ms": 2_000,
+            **_security(settings),
+        }
+
+    def admin(self) -> KafkaAdminClient:
+        """For topics and offsets."""
+        return KafkaAdminClient(**self._common)
+
+    def consumer(self, **config: Any) -> KafkaConsumer:
+        """Reads committed records from the earliest, and commits nothing by itself."""
+        return KafkaConsumer(
+            **self._common,
+            **config,
+            enable_auto_commit=False,
+            auto_offset_reset="earliest",
+            isolation_level="read_committed",
+            allow_auto_create_topics=False,
+            # A fetch that is left half read is not followed by another until the broker's wait has passed.
+            max_poll_records=1_000_000,
+            metrics_enabled=False,
+        )
+
+    def producer(self, **config: Any) -> KafkaProducer:
+        """Idempotent, and acknowledged by every replica."""
+        return KafkaProducer(
+            **self._common,
+            **config,
+            allow_auto_create_topics=False,
+            batch_size=256 * 1024,
+            linger_ms=50,  # A flush never waits for it.
+            max_request_size=LARGEST_RECORD_BYTES,
+            max_block_ms=TIMEOUT_SECONDS * 1000,
+            retry_backoff_ms=5,  # Back-to-back transactions are told to retry while the last one's markers are written.
+            metrics_enabled=False,
+        )
+
+    def name(self, name: str) -> str:
+        """What Kafka calls a topic or group."""
+        return self._settings.prefix + name
+
+    def place(self, partition: TopicPartition) -> tuple[str, int]:
+        """What we call one of Kafka's partitions."""
+        return partition.topic.removeprefix(self._settings.prefix), partition.partition
+
+    def deliver(self, producer: KafkaProducer, messages: Iterable[Message], timeout: float) -> None:
+        """Returns when the broker has every message. A flush alone does not say that."""
+        prefix = self._settings.prefix
+        sends = [
+            producer.send(prefix + topic.name, value, key, list(headers), partition, timestamp)
+            for topic, key, value, headers, partition, timestamp in messages
+        ]
+        producer.flush(timeout)
+        for send in sends:
+            if not send.succeeded():
+                send.get(timeout)
+
+    @contextmanager
+    def reaching(self) -> Iterator[None]:
+        """Turns the client's errors into ours."""
+        try:
+            yield
+        except _REFUSALS as error:
+            raise CaselinkError(f"Kafka at {self._settings.kafka} refused a request: {error}.") from None
+        except (errors.KafkaError, ConnectionError, TimeoutError) as error:
+            raise Outage(
+                "kafka",
+                f"Kafka at {self._settings.kafka} did not complete a request: {error}. "
+                "If that lasts, check that it is running, and the address, TLS and SASL settings.",
+            ) from None
+
+
+def as_records(topic: Topic, fetched: Iterable[Any]) -> list[Record]:
+    """Our records from the client's."""
+    return [
+        Record(topic, record.partition, record.offset, record.timestamp, record.key, record.value, record.headers)
+        for record in fetched
+        if record.key != TICK
+    ]
+
+
+def close_producer(producer: KafkaProducer) -> None:
+    """Closes at once. The client's own close gives up, leaving its thread behind, if anything is still unsent."""
+    with suppress(errors.KafkaError):
+        producer.close(timeout=1)
+    producer._sender.force_close()
+
+
+def _security(settings: Settings) -> dict[str, Any]:
+    tls = settings.kafka_tls or settings.kafka_ca_file or settings.kafka_certificate_file
+    config: dict[str, Any] = {"security_protocol": "SSL" if tls else "PLAINTEXT"}
+    if tls:
+        try:
+            context = ssl.create_default_context(cafile=settings.kafka_ca_file)
+            if settings.kafka_certificate_file:
+                context.load_cert_chain(settings.kafka_certificate_file, settings.kafka_key_file, password="")
+        except ssl.SSLError as error:
+            raise CaselinkError(
+                f"kafka_ca_file, kafka_certificate_file or kafka_key_file can't be used: {error}. "
+                "Each should be a PEM file, and the key should have no passphrase."
+            ) from None
+        config["ssl_context"] = context
+    if settings.kafka_password:
+        config |= {
+            "security_protocol": f"SASL_{config['security_protocol']}",
+            "sasl_mechanism": settings.kafka_sasl,
+            "sasl_plain_username": settings.kafka_username,
+            "sasl_plain_password": settings.kafka_password.get_secret_value(),
+        }
+    return config
