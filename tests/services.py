@@ -1,4 +1,4 @@
-"""Fixtures for real Kafka, Redis and Prometheus: the servers of `scripts/services`, on free ports in private folders."""
+"""Fixtures for real Kafka, Redis and Prometheus: the servers of `scripts/services`, on ports of their own."""
 
 import json
 import time

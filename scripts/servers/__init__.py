@@ -1,1 +1,1 @@
-"""Real Kafka, Redis and Prometheus on loopback, for `scripts/services` and the tests. Needs only the standard library."""
+"""Real Kafka, Redis and Prometheus on loopback, for `scripts/services` and the tests. Standard library only."""

@@ -16,6 +16,7 @@ OLDEST_JAVA = 17
 
 _POM = Path(__file__).with_name("pom.xml")
 _DEBIAN_PACKAGES = {
+    "chromium": "chromium",
     "docker-compose": "docker-compose",
     "java": "default-jre-headless",
     "mvn": "maven",

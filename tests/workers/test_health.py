@@ -51,7 +51,7 @@ def test_metrics_listen_on_loopback_unless_told_otherwise():
 def test_a_port_in_use_is_a_clear_error():
     with (
         socket.create_server(("127.0.0.1", 0)) as taken,
-        pytest.raises(CaselinkError, match="its own --metrics-port"),
+        pytest.raises(CaselinkError, match="another --metrics-port"),
         serve_metrics(Health(), taken.getsockname()[1]),
     ):
         pass

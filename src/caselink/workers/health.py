@@ -70,7 +70,7 @@ def serve_metrics(health: Health, port: int, host: str = "127.0.0.1") -> Iterato
         server = Server((host, port), Handler)
     except OSError as error:
         raise CaselinkError(
-            f"Metrics can't be served on {host}, port {port}: {error.strerror}. Give each worker its own --metrics-port."
+            f"Metrics can't be served on {host}, port {port}: {error.strerror}. Use another --metrics-port."
         ) from None
     threading.Thread(target=server.serve_forever, name="metrics", daemon=True).start()
     with server:

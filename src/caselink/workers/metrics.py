@@ -34,7 +34,7 @@ READY = _gauge("ready", "1 while every step of this worker is ready, as /readyz 
 # What the workers hold and put out
 MODEL = _gauge("model_info", "1 for the model version that this worker serves.", "kind", "version")
 INDEX_REPORTS = _gauge("index_reports", "Reports in this worker's index.")
-PEOPLE = _gauge("people", "People whose bookings this worker holds.")
+PEOPLE = _gauge("people", "People on record in this worker, counting the marks that erasures leave.")
 ALERTS = _counter("alerts_total", "Alerts published.", "status")
 PREDICTIONS = _counter("predictions_total", "Predictions published.")
 ERASURES = _counter("erasures_total", "Erasures carried out, on request or by age.", "kind")
@@ -47,7 +47,10 @@ DRIFT_NO_PLACE = _counter("drift_no_place_total", "New reports with no place.")
 DRIFT_BEHAVIOURS = _counter("drift_behaviours_total", "Behaviours on new reports.")
 DRIFT_UNSEEN = _counter("drift_unseen_behaviours_total", "Behaviours on new reports that the model has never seen.")
 DRIFT_SCORES = _counter("drift_top_scores_total", "Reports' best scores, by their decile at training.", "decile")
-DRIFT_REFERENCE = _gauge("drift_reference", "A figure of the training data, to compare new reports with.", "figure")
+DRIFT_PROBABILITY = _counter(
+    "drift_probability_total", "The sum of published predictions' probabilities of any charge."
+)
+DRIFT_REFERENCE = _gauge("drift_reference", "A figure of the training data, to compare new events with.", "figure")
 
 # A counter that first appears above zero has no increase, so these start at zero.
 for _metric, _values in (
