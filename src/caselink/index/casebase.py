@@ -10,7 +10,8 @@ from caselink.index.ids import ReportIds, Spelled, spell
 from caselink.index.latent import BLOCK, LatentIndex
 from caselink.index.machine import with_room
 from caselink.index.records import Encoded
-from caselink.index.shortlist import Rough, Shortlists, shortlist
+from caselink.index.rough import Rough
+from caselink.index.shortlist import Shortlists, shortlist
 from caselink.index.sorted_keys import SortedKeys
 
 
@@ -79,13 +80,13 @@ class CaseBase:
         return self.held.rows(arrivals)
 
     def retrieve(
-        self, reports: Encoded, first: int, stops: np.ndarray, reach: Reach, weights: Rough, size: int
+        self, reports: Encoded, first: int, stops: np.ndarray, reach: Reach, rough: Rough, size: int
     ) -> Shortlists:
         """For each report, the `size` most promising among arrivals in [first, stop)."""
         depths = (*reach.cells, reach.time, reach.rare)
         newest = min(reach.newest, self.next_arrival)
         alike = self._latents.search(
-            self.held, reports.records["latent"], stops, reach.latent if self._behaviours_used else 0
+            self.held, reports.extras["latent"], stops, reach.latent if self._behaviours_used else 0
         )
         most = 2 * sum(depth * lists for depth, lists in zip(depths, LISTS_SEARCHED, strict=True))
         pool = np.empty(most + alike.shape[1] + BLOCK + newest, np.int32)
@@ -100,7 +101,7 @@ class CaseBase:
             alike,
             np.array(depths),
             newest,
-            weights,
+            rough,
             pool,
             size,
         )

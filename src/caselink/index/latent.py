@@ -67,7 +67,7 @@ class LatentIndex:
         stop = min(stop, (segment + 1) * SEGMENT)
         if done < stop:
             arrivals = done + np.flatnonzero(held.extras["behaviour_count"][done:stop])
-            index.add_with_ids(held.records["latent"][arrivals].astype(np.float32), arrivals)
+            index.add_with_ids(held.extras["latent"][arrivals].astype(np.float32), arrivals)
         self._segments[segment] = index, max(done, stop)
         if len(self._segments) > _SEGMENTS_KEPT:
             del self._segments[next(iter(self._segments))]

@@ -22,8 +22,7 @@ RECORD = np.dtype(
         ("window_minutes", "i4"),
         ("style_bias", "f4"),  # This report's own part of the style likelihood ratio; 0 with no behaviours.
         ("style", "i1", STYLE_WIDTH),  # In steps of STYLE_STEP.
-        ("latent", "i1", LATENT_WIDTH),
-        ("quirks", "u8"),  # A bit for each behaviour that the style didn't predict.
+        ("quirks", "u8", 2),  # A bit for each behaviour that the style didn't predict.
         ("incident", "u8"),  # A hash, or 0.
     ],
     align=True,
@@ -33,6 +32,7 @@ RECORD = np.dtype(
 EXTRA = np.dtype(
     [
         ("first_behaviour", "i8"),
+        ("latent", "i1", LATENT_WIDTH),
         ("series", "u4"),  # A hash of the solved series, or 0.
         ("surprise", "f4"),  # Summed over the behaviours.
         ("behaviour_count", "u2"),
@@ -91,7 +91,7 @@ def style_log_ratio(one: np.void, other: np.void) -> np.float32:
 
 @inlined
 def latent_distance(one: np.void, other: np.void) -> np.float32:
-    """The paper's hybrid distance, Euclidean plus Manhattan, in the latent's steps."""
+    """The paper's hybrid distance between two extras, Euclidean plus Manhattan, in the latent's steps."""
     squares = sizes = 0
     for axis in range(LATENT_WIDTH):
         difference = abs(one["latent"][axis] - other["latent"][axis])

@@ -6,28 +6,13 @@ import numpy as np
 
 from caselink.index.channels import LEVELS, gather
 from caselink.index.latent import BLOCK
-from caselink.index.machine import compiled, count_bits, inlined, prefetch, rough_log
-from caselink.index.records import Encoded, latent_distance, likely_gap_days, squared_km, style_log_ratio
+from caselink.index.machine import compiled, prefetch
+from caselink.index.records import Encoded, latent_distance
+from caselink.index.rough import Rough, rough_score
 from caselink.index.sorted_keys import Tree
-
-NEAR_KM = 0.1
-"""Added to distances before their logarithm: addresses are no more exact than this."""
-SOON_DAYS = 0.5
 
 _BINS = 1024
 _LOOKAHEAD = 16
-
-
-class Rough(NamedTuple):
-    """The weights of the rough score."""
-
-    distance: float
-    gap: float
-    style: float
-    quirk: float
-    latent: float
-    unknown_km: float
-    """The distance that says nothing either way, used where a place is unknown."""
 
 
 class Shortlists(NamedTuple):
@@ -37,20 +22,6 @@ class Shortlists(NamedTuple):
     """(reports, size); -1 pads."""
     crowding: np.ndarray
     """(reports, LEVELS + 1): see `channels.gather`."""
-
-
-@inlined
-def rough_score(weights: Rough, one: np.void, other: np.void) -> np.float32:
-    """Cheap enough for every retrieved report: it reads one cache line."""
-    squared = squared_km(one, other)
-    squared = squared if squared == squared else np.float32(weights.unknown_km**2)
-    score = (
-        np.float32(weights.style) * style_log_ratio(one, other)
-        + np.float32(weights.quirk) * np.float32(count_bits(one["quirks"] & other["quirks"]))
-        - np.float32(weights.distance / 2) * rough_log(squared + np.float32(NEAR_KM**2))
-        - np.float32(weights.gap) * rough_log(likely_gap_days(one, other) + np.float32(SOON_DAYS))
-    )
-    return score - np.float32(weights.latent) * latent_distance(one, other) if weights.latent else score
 
 
 @compiled
@@ -68,14 +39,16 @@ def _distinct(pool: np.ndarray, seen: np.ndarray) -> int:
 
 
 @compiled
-def _score(weights: Rough, record: np.void, records: np.ndarray, pool: np.ndarray, scores: np.ndarray) -> int:
+def _score(rough: Rough, record: np.void, extra: np.void, held: Encoded, pool: np.ndarray, scores: np.ndarray) -> int:
     """Scores the pool, drops reports of the same incident, and returns how many are left."""
-    count, last = 0, len(pool) - 1
+    count, last, records = 0, len(pool) - 1, held.records
     for position, arrival in enumerate(pool):
         prefetch(records, pool[np.uint64(min(position + _LOOKAHEAD, last))])
         other = records[np.uint64(arrival)]
-        pool[np.uint64(count)], scores[np.uint64(count)] = arrival, rough_score(weights, record, other)
+        pool[np.uint64(count)], scores[np.uint64(count)] = arrival, rough_score(rough, record, other)
         count += (record["incident"] == 0) | (record["incident"] != other["incident"])
+    for position in range(count if rough.latent_alone else 0):
+        scores[position] = -latent_distance(extra, held.extras[pool[position]])
     return count
 
 
@@ -116,7 +89,7 @@ def shortlist(
     alike: np.ndarray,
     depths: np.ndarray,
     newest: int,
-    weights: Rough,
+    rough: Rough,
     pool: np.ndarray,
     size: int,
 ) -> Shortlists:
@@ -136,6 +109,6 @@ def shortlist(
         for arrival in range(max(first, stop - max(newest, stop % BLOCK)), stop):
             pool[count] = arrival
             count += held.extras[arrival]["present"]
-        count = _score(weights, record, held.records, pool[: _distinct(pool[:count], seen)], scores)
+        count = _score(rough, record, extra, held, pool[: _distinct(pool[:count], seen)], scores)
         _keep_best(pool[:count], scores[:count], lists.arrivals[index])
     return lists

@@ -9,7 +9,7 @@ import numpy as np
 from caselink.engine.graph import Graph
 from caselink.engine.linkage.places import Frame, locate
 from caselink.engine.linkage.vocabulary import UNSEEN, Vocabulary
-from caselink.index.machine import compiled, inlined, mix
+from caselink.index.machine import compiled, inlined
 from caselink.index.records import LATENT_WIDTH, RARE_KEYS, STYLE_STEP, STYLE_WIDTH, Encoded
 from caselink.schemas import limits
 from caselink.schemas.events import Report
@@ -131,7 +131,7 @@ def _note_behaviours(
         if not extra["behaviour_count"]:
             continue
         for axis in range(LATENT_WIDTH):
-            record["latent"][axis] = _whole(latents[index, axis])
+            extra["latent"][axis] = _whole(latents[index, axis])
         for axis in range(STYLE_WIDTH):
             record["style"][axis] = _whole(styles[index, axis] / STYLE_STEP)
         record["style_bias"] = biases[index, 0] or 1e-6
@@ -143,7 +143,7 @@ def _note_behaviours(
             encoded.surprises[at] = level
             extra["surprise"] += level
             if level >= _QUIRK_LEVEL:
-                record["quirks"] |= np.uint64(1) << (mix(group + 1) >> np.uint64(58))
+                record["quirks"][group >> 6 & 1] |= np.uint64(1) << np.uint64(group & 63)
             ranked = level << 16 | (group + 1)
             for rank in range(RARE_KEYS):
                 rarest[rank], ranked = max(rarest[rank], ranked), min(rarest[rank], ranked)

@@ -15,7 +15,8 @@ from caselink.index.records import (
     squared_km,
     style_log_ratio,
 )
-from caselink.index.shortlist import NEAR_KM, SOON_DAYS, Rough, Shortlists, rough_score
+from caselink.index.rough import NEAR_KM, SOON_DAYS, Rough, rough_score
+from caselink.index.shortlist import Shortlists
 from caselink.schemas.findings import Evidence
 
 # Each feature, and the kind of evidence that an explanation credits it to.
@@ -172,7 +173,7 @@ def compare(
                 np.float32(shared_quirks * WEIGHT_STEP),
                 np.float32(shared_rarity * WEIGHT_STEP),
                 style_log_ratio(record, other),
-                latent_distance(record, other),
+                latent_distance(extra, other_extra),
                 np.float32((record["style_bias"] + other["style_bias"]) * both),
                 np.float32(np.sqrt(extra["surprise"] * other_extra["surprise"])),
             )

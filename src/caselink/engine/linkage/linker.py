@@ -133,7 +133,7 @@ class Linker:
 
     @property
     def _retriever(self) -> Retriever:
-        return Retriever(self._base, self.model.fitted.rough, self.model.weights, self._reach)
+        return Retriever(self._base, self.model.rough, self.model.weights, self._reach)
 
     def _held(self, report_ids: Sequence[str]) -> np.ndarray:
         arrivals = self._base.find(report_ids)

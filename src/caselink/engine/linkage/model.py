@@ -14,7 +14,7 @@ from caselink.engine.linkage.options import LinkageOptions
 from caselink.engine.linkage.places import Frame
 from caselink.engine.linkage.rescore import Calibration, Head
 from caselink.engine.linkage.vocabulary import Terms, Vocabulary
-from caselink.index.shortlist import Rough
+from caselink.index.rough import RoughWeights
 from caselink.schemas.events import PlaceKind
 
 ENCODER, HEAD, TERMS = "encoder.onnx", "head.onnx", "vocabulary.json"
@@ -33,7 +33,7 @@ class Fitted(BaseModel):
 
     frame: Frame
     centroids: list[list[int]]
-    rough: Rough
+    rough: RoughWeights
     typical_pair: list[float]
     calibration: Calibration
     calibrated: bool
@@ -52,6 +52,7 @@ class LinkageModel:
         self.encoder = Encoder(self.vocabulary, self.fitted.frame, files[ENCODER])
         self.head = Head(files[HEAD])
         self.weights = Weights.of(self.vocabulary.terms.shares)
+        self.rough = self.fitted.rough.tables()
         self.centroids = np.array(self.fitted.centroids, np.float32)
         self.typical_pair = np.array(self.fitted.typical_pair, np.float32)
         self._files = files

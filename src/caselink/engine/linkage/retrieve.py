@@ -7,7 +7,7 @@ import numpy as np
 from caselink.engine.linkage.evidence import Weights, compare
 from caselink.index.casebase import CaseBase, Reach
 from caselink.index.records import Encoded
-from caselink.index.shortlist import Rough
+from caselink.index.rough import Rough
 
 SHORTLIST = 128
 EXHAUSTIVE = Reach(latent=0, newest=2**31)
@@ -48,3 +48,11 @@ class Retriever(NamedTuple):
             lists = lists._replace(arrivals=np.insert(lists.arrivals, 0, including, axis=1))
         known = stops if solved_before is None else solved_before
         return Pairs(lists.arrivals, compare(self.base.held, reports, lists, known, self.rough, self.weights))
+
+    def given(self, rows: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """The features of stored reports (n,) against chosen `others` (n, k), reading no labels."""
+        reports = self.base.take(rows)
+        lists = self.base.retrieve(reports, 0, rows, self.reach, self.rough, 1)._replace(
+            arrivals=others.astype(np.int32, order="C")
+        )
+        return compare(self.base.held, reports, lists, np.zeros_like(rows), self.rough, self.weights)

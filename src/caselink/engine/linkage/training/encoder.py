@@ -16,7 +16,7 @@ from caselink.engine.linkage.training.style import Style, fit_style
 from caselink.engine.linkage.vocabulary import Vocabulary
 from caselink.engine.torching import export
 from caselink.index.records import MINUTES_A_DAY
-from caselink.index.shortlist import NEAR_KM, SOON_DAYS
+from caselink.index.rough import NEAR_KM, SOON_DAYS
 from caselink.schemas.events import Report
 from caselink.schemas.progress import Progress
 

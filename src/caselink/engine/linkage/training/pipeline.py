@@ -9,7 +9,7 @@ import torch
 
 from caselink.engine.folder import Manifest, seal
 from caselink.engine.linkage.encode import Encoder
-from caselink.engine.linkage.evidence import FEATURES, WIDTH, compare
+from caselink.engine.linkage.evidence import FEATURES, WIDTH, Weights
 from caselink.engine.linkage.lines import probability
 from caselink.engine.linkage.model import ENCODER, HEAD, TERMS, Fitted, LinkageModel, Reference
 from caselink.engine.linkage.options import LinkageOptions
@@ -18,16 +18,17 @@ from caselink.engine.linkage.rescore import DECIMALS, Calibration, Head, rank
 from caselink.engine.linkage.retrieve import EXHAUSTIVE, Retriever
 from caselink.engine.linkage.training.calibration import budget_threshold, precision_threshold
 from caselink.engine.linkage.training.encoder import fit_encoder
-from caselink.engine.linkage.training.head import PaperScore
+from caselink.engine.linkage.training.head import PaperScore, Rule
 from caselink.engine.linkage.training.labels import Labels
 from caselink.engine.linkage.training.replay import centroids_for, index_history, replay
-from caselink.engine.linkage.training.scorer import Scorer, fit_scorer, unseen_stretch
+from caselink.engine.linkage.training.rough import fit_rough, neutral_km
+from caselink.engine.linkage.training.scorer import LEAST_LINKS, Scorer, fit_scorer, unseen_stretch
 from caselink.engine.linkage.vocabulary import Vocabulary
 from caselink.engine.reporting.statistics import calibration_error
 from caselink.engine.torching import export, seeded
 from caselink.index.casebase import Reach
 from caselink.index.records import MINUTES_A_DAY
-from caselink.index.shortlist import Rough
+from caselink.index.rough import RoughWeights
 from caselink.schemas.errors import CaselinkError
 from caselink.schemas.events import Report, Verdict
 from caselink.schemas.progress import Progress, silent
@@ -36,7 +37,6 @@ LEAST_REPORTS = 10
 # With no labels and no budget, alerts go to this share of reports, up to this many a day.
 _UNLABELLED_SHARE, _UNLABELLED_A_DAY = 0.05, 20
 _RECENT_REPORTS = 5_000
-_LATENT_ALONE = Rough(distance=0.0, gap=0.0, style=0.0, quirk=0.0, latent=1.0, unknown_km=0.0)
 
 
 def train_linkage(
@@ -61,11 +61,18 @@ def train_linkage(
         unseen_from = unseen_stretch(labels) if not paper else len(history)
         graph, latent_step = fit_encoder(history[:unseen_from], vocabulary, frame, labels, options.network, progress)
         encoder = Encoder(vocabulary, frame, graph)
-        retriever = index_history(history, encoder, EXHAUSTIVE if paper else Reach(), random, progress)
+        base = index_history(history, encoder, random, progress)
+        rough = RoughWeights(latent_alone=paper, unknown_km=neutral_km(base.held, random))
+        retriever = Retriever(
+            base, rough.tables(), Weights.of(vocabulary.terms.shares), EXHAUSTIVE if paper else Reach()
+        )
         if paper:
-            retriever = retriever._replace(rough=_LATENT_ALONE)
             scorer = Scorer(PaperScore(latent_step, options.network.margin))
+        elif len(labels.links) < LEAST_LINKS:
+            scorer = Scorer(Rule())
         else:
+            rough = fit_rough(retriever, rough, labels.links, random)
+            retriever = retriever._replace(rough=rough.tables())
             scorer = fit_scorer(retriever, labels, random, progress)
         head = export(scorer.head, {"features": torch.zeros(2, WIDTH)}, ["scores"])
         if unseen_from < len(history):
@@ -83,7 +90,7 @@ def train_linkage(
     fitted = Fitted(
         frame=frame,
         centroids=centroids_for(history, Encoder(vocabulary, frame, graph), random).astype(int).tolist(),
-        rough=retriever.rough,
+        rough=rough,
         typical_pair=_typical_pair(retriever, recent, random),
         calibration=calibration,
         calibrated=scorer.calibration is not None,
@@ -140,10 +147,7 @@ def _choose_threshold(
 def _typical_pair(retriever: Retriever, rows: np.ndarray, random: np.random.Generator) -> list[float]:
     """The median evidence on random pairs, with no behaviour shared: what explanations measure from."""
     rows = rows[-500:]
-    reports = retriever.base.take(rows)
-    lists = retriever.base.retrieve(reports, 0, rows, retriever.reach, retriever.rough, 8)
-    lists.arrivals[:] = random.integers(0, rows[:, None], lists.arrivals.shape)
-    features = compare(retriever.base.held, reports, lists, np.zeros_like(rows), retriever.rough, retriever.weights)
+    features = retriever.given(rows, random.integers(0, rows[:, None], (len(rows), 8)))
     medians = np.median(features, axis=(0, 1)).tolist()
     return [
         0.0 if kind in ("behaviour", "routine") else round(value, 4)

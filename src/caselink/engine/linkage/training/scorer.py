@@ -43,8 +43,6 @@ def unseen_stretch(labels: Labels) -> int:
 def fit_scorer(retriever: Retriever, labels: Labels, random: np.random.Generator, progress: Progress) -> Scorer:
     """Call it under `seeded`."""
     rows = np.flatnonzero(labels.labelled)[-_MOST_REPORTS:]
-    if len(labels.links) < LEAST_LINKS:
-        return Scorer(Rule())
     # Some reports come again without their place, so that the head learns what to make of that.
     again = rows[random.random(len(rows)) < _HIDDEN_PLACE_SHARE]
     hidden, folds = np.arange(len(rows) + len(again)) >= len(rows), np.arange(len(rows)) * FOLDS // len(rows)
