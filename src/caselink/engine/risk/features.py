@@ -27,7 +27,26 @@ _MOST_KINDS = 48
 _BLOCK = 2048
 
 Inputs = dict[str, np.ndarray]
-"""`summary` is (queries, columns). `sequence` is (queries, STEPS, features), latest last, with zeros before the first."""
+"""`summary` is (queries, columns). `sequence` is (queries, STEPS, features), padded with zeros at the front."""
+
+
+def is_booking(sequence: np.ndarray) -> np.ndarray:
+    """(queries, STEPS) False on padding."""
+    return sequence[:, :, 0] > 0
+
+
+def by_length(inputs: Inputs) -> list[tuple[np.ndarray, Inputs]]:
+    """The rows with each number of bookings, and their inputs without padding. Networks never read padding.
+
+    Most people have one booking, so this also spares them most of the work.
+    """
+    lengths = is_booking(inputs["sequence"]).sum(axis=1)
+    parts = []
+    for length in np.unique(lengths):
+        rows = np.flatnonzero(lengths == length)
+        trimmed = {**inputs, "sequence": inputs["sequence"][:, STEPS - length :]}
+        parts.append((rows, {name: values[rows] for name, values in trimmed.items()}))
+    return parts
 
 
 @dataclass(frozen=True)
@@ -224,7 +243,7 @@ def _sequence(rows: _Rows, queries: Queries, vocabulary: Vocabulary) -> np.ndarr
     years_known = 1 + (rows.ago_days + running[:, 1]) / YEAR_DAYS
     steps = np.column_stack(
         [
-            np.log1p(rows.place + 1.0),  # Never zero, so the networks tell a booking from padding by it.
+            np.log1p(rows.place + 1.0),  # Never zero, which tells a booking from padding.
             queries.age[rows.query] - rows.ago_days / YEAR_DAYS,
             queries.age[rows.query] - running[:, 0] / (rows.place + 1) / YEAR_DAYS,
             np.log1p(np.column_stack([rows.ago_days, rows.gap_days, gap_deviation]) / 30),

@@ -113,5 +113,5 @@ def suppression_note(attribute: str, comparison: Comparison) -> str:
     if not comparison.groups and not comparison.suppressed_groups:
         return f"The bookings record no {attribute}, so gaps by {attribute} are unmeasured, not absent."
     if comparison.suppressed_groups:
-        return f"Groups by {attribute} suppressed for having under {SMALLEST_GROUP} people: {comparison.suppressed_groups:,}."
+        return f"Groups by {attribute} suppressed as under {SMALLEST_GROUP} people: {comparison.suppressed_groups:,}."
     return ""

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from caselink.engine.graph import Graph
-from caselink.engine.risk.features import Features, Inputs, Queries
+from caselink.engine.risk.features import Features, Inputs, Queries, by_length
 
 PARTS = 1_000_000
 """Probabilities are whole millionths, so that they are coherent as written and not only before rounding."""
@@ -40,6 +40,14 @@ class Committee:
 
 
 def _run(graph: Graph, inputs: Inputs) -> list[np.ndarray]:
+    if "sequence" not in inputs:
+        return _run_evenly(graph, inputs)
+    rows, parts = zip(*by_length(inputs), strict=True)
+    order = np.argsort(np.concatenate(rows))
+    return [np.concatenate(output)[order] for output in zip(*(_run_evenly(graph, part) for part in parts), strict=True)]
+
+
+def _run_evenly(graph: Graph, inputs: Inputs) -> list[np.ndarray]:
     count = len(next(iter(inputs.values())))
     if spare := -count % _ROW_MULTIPLE:
         inputs = {name: np.concatenate([values, values[:1].repeat(spare, axis=0)]) for name, values in inputs.items()}

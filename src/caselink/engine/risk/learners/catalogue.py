@@ -48,4 +48,4 @@ def _recipe(architecture: Architecture, examples: Examples) -> Recipe:
         case _:
             both_ways, attention = architecture.startswith("bi"), architecture.endswith("attention")
             make = partial(Recurrent, width["sequence"], both_ways=both_ways, attention=attention)
-    return Recipe(partial(OneEach, make), learning_rate=0.001, passes=6)
+    return Recipe(partial(OneEach, make), learning_rate=0.001, passes=6, batch=256)

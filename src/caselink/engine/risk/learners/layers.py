@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from caselink.engine.risk.features import Inputs
+from caselink.engine.risk.features import Inputs, is_booking
 
 _LEAST_SCALE = 0.5  # Scaling a rare count to unit variance would let its few examples weigh as much as age does.
 
@@ -29,25 +29,15 @@ class Scale(nn.Module):
 
 
 class Prepare(nn.Module):
-    """Inputs to what networks take: `summary`; `sequence`, and `present` (batch, steps, 1), which is 0 on padding."""
+    """Scales each input, and names it for the networks."""
 
     def __init__(self, inputs: Inputs) -> None:
         super().__init__()
-        self.names = list(inputs)
-        if "summary" in inputs:
-            self.summary = Scale(inputs["summary"])
-        if "sequence" in inputs:
-            self.sequence = Scale(inputs["sequence"][inputs["sequence"][:, :, 0] > 0])
+        rows = {name: values[is_booking(values)] if name == "sequence" else values for name, values in inputs.items()}
+        self.scales = nn.ModuleDict({name: Scale(values) for name, values in rows.items()})
 
-    def forward(self, *values: Tensor) -> dict[str, Tensor]:
-        given = dict(zip(self.names, values, strict=True))
-        prepared = {}
-        if "summary" in given:
-            prepared["summary"] = self.summary(given["summary"])
-        if "sequence" in given:
-            prepared["present"] = (given["sequence"][:, :, :1] > 0).float()
-            prepared["sequence"] = self.sequence(given["sequence"]) * prepared["present"]
-        return prepared
+    def forward(self, *inputs: Tensor) -> dict[str, Tensor]:
+        return {name: scale(values) for (name, scale), values in zip(self.scales.items(), inputs, strict=True)}
 
 
 class Served(nn.Module):

@@ -19,8 +19,8 @@ class OneEach(nn.Module):
         super().__init__()
         self.networks = nn.ModuleList(make() for _ in QUESTIONS)
 
-    def forward(self, sequence: Tensor, present: Tensor) -> list[Tensor]:
-        outputs = [network(sequence, present) for network in self.networks]
+    def forward(self, sequence: Tensor) -> list[Tensor]:
+        outputs = [network(sequence) for network in self.networks]
         return [torch.stack(parts, dim=1) for parts in zip(*outputs, strict=True)]
 
 
@@ -39,8 +39,9 @@ class FeedForward(nn.Module):
             nn.Linear(WIDTH, 1),
         )
 
-    def forward(self, sequence: Tensor, present: Tensor) -> list[Tensor]:
-        return [self.layers(sequence)]
+    def forward(self, sequence: Tensor) -> list[Tensor]:
+        padding = torch.zeros_like(sequence[:, :1]).repeat(1, STEPS, 1)
+        return [self.layers(torch.cat([padding, sequence], dim=1)[:, -STEPS:])]
 
 
 class Recurrent(nn.Module):
@@ -57,16 +58,12 @@ class Recurrent(nn.Module):
             self.booking_score = nn.Linear(width, 1)
         self.head = nn.Linear(width, outputs)
 
-    def forward(self, sequence: Tensor, present: Tensor) -> list[Tensor]:
+    def forward(self, sequence: Tensor) -> list[Tensor]:
         if not self.attention:
             states, _ = self.lstm(sequence)
             # Each direction is read where it has seen every booking: at the latest one, or at the earliest.
-            earliest = present - torch.cat([torch.zeros_like(present[:, :1]), present[:, :-1]], dim=1)
-            final = states[:, -1, :WIDTH]
-            if self.lstm.bidirectional:
-                final = torch.cat([final, (states[:, :, WIDTH:] * earliest).sum(dim=1)], dim=1)
-            return [self.head(final)]
+            return [self.head(torch.cat([states[:, -1, :WIDTH], states[:, 0, WIDTH:]], dim=1))]
         by_feature = self.feature_score(sequence).softmax(dim=2)
         states, _ = self.lstm(sequence * by_feature * self.features)
-        by_booking = (self.booking_score(states) - 1e4 * (1 - present)).squeeze(2).softmax(dim=1).unsqueeze(2)
+        by_booking = self.booking_score(states).squeeze(2).softmax(dim=1).unsqueeze(2)
         return [self.head((states * by_booking).sum(dim=1)), (by_feature * by_booking).sum(dim=1)]

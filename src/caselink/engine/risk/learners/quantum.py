@@ -56,7 +56,7 @@ class Quantum(nn.Module):
         across = imaginary @ v_real - real @ v_imaginary
         return self.mix(along * along + across * across, weight)
 
-    def forward(self, sequence: Tensor, present: Tensor) -> list[Tensor]:
+    def forward(self, sequence: Tensor) -> list[Tensor]:
         real, imaginary, weight = self.embed(sequence[:, -1])
         pooled = self.measure(real, imaginary, weight).amax(dim=1)
         # A measurement averages 1 / DIMENSIONS: unscaled, the paper's learning rate would barely move the output.

@@ -47,6 +47,6 @@ class Combined(nn.Module):
         self.recurrent = Recurrent(features, both_ways=True, attention=True, outputs=_SEQUENCE_WIDTH)
         self.hazards = Hazards(columns + _SEQUENCE_WIDTH)
 
-    def forward(self, summary: Tensor, sequence: Tensor, present: Tensor) -> list[Tensor]:
-        outputs: list[Tensor] = self.hazards(torch.cat([summary, self.recurrent(sequence, present)[0]], dim=1))
+    def forward(self, summary: Tensor, sequence: Tensor) -> list[Tensor]:
+        outputs: list[Tensor] = self.hazards(torch.cat([summary, self.recurrent(sequence)[0]], dim=1))
         return outputs

@@ -37,14 +37,21 @@ def fit_trees(examples: Examples, options: RiskOptions, advance: Callable[[float
     settings = {**_SETTINGS, "seed": options.seed}
     table = lightgbm.Dataset(columns, params=settings).construct()
     forests = []
-    for question, charged in enumerate(np.isfinite(examples.wait).T):
-        table.set_label(charged)
+    priors = []
+    for question, wait in enumerate(examples.wait.T):
+        # The trees start from the share charged within as long as was seen, and learn only who departs from it.
+        whole = np.sort(wait[examples.seen == 1])
+        share = (np.searchsorted(whole, examples.seen, side="right") + 0.5) / (len(whole) + 1)
+        start = np.log(share / (1 - share))
+        table.set_label(np.isfinite(wait))
+        table.set_init_score(start)
+        priors.append(float(start.max()))
         forests.append(lightgbm.train(settings, table, _QUICK_ROUNDS if options.quick else _ROUNDS))
         advance((question + 1) / 4)
-    return to_graph(forests, columns.shape[1] - 1)
+    return to_graph(forests, priors, columns.shape[1] - 1)
 
 
-def to_graph(forests: list[lightgbm.Booster], width: int) -> bytes:
+def to_graph(forests: list[lightgbm.Booster], priors: list[float], width: int) -> bytes:
     """The forests' probabilities from a `summary` of `width` columns, with the column after those fixed at 1."""
     fields: dict[str, list[Any]] = defaultdict(list)
 
@@ -74,7 +81,7 @@ def to_graph(forests: list[lightgbm.Booster], width: int) -> bytes:
     trees = [(question, tree) for question, forest in enumerate(forests) for tree in forest.dump_model()["tree_info"]]
     for number, (question, tree) in enumerate(trees):
         add(tree["tree_structure"], number, len(fields["nodes_nodeids"]), question)
-    attributes: dict[str, Any] = {"domain": "ai.onnx.ml", "n_targets": len(forests), **fields}
+    attributes: dict[str, Any] = {"domain": "ai.onnx.ml", "n_targets": len(forests), "base_values": priors, **fields}
     graph = helper.make_graph(
         [
             helper.make_node("TreeEnsembleRegressor", ["summary"], ["log_odds"], **attributes),
