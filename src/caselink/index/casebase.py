@@ -18,8 +18,8 @@ from caselink.index.sorted_keys import SortedKeys
 class Reach(NamedTuple):
     """How many reports a search takes from each channel. A list is read this far on each side of the report's time."""
 
-    cells: tuple[int, ...] = (8, 8, 16, 48, 96)
-    time: int = 512
+    cells: tuple[int, ...] = (8, 8, 32, 160, 192)
+    time: int = 1024
     rare: int = 128
     latent: int = 8
     newest: int = 0

@@ -11,6 +11,7 @@ from caselink.index.records import Encoded, latent_distance
 from caselink.index.rough import Rough, rough_score
 from caselink.index.sorted_keys import Tree
 
+SHORTLIST = 128
 _BINS = 1024
 _LOOKAHEAD = 16
 
@@ -53,7 +54,7 @@ def _score(rough: Rough, record: np.void, extra: np.void, held: Encoded, pool: n
 
 
 @compiled
-def _keep_best(pool: np.ndarray, scores: np.ndarray, best: np.ndarray) -> None:
+def keep_best(pool: np.ndarray, scores: np.ndarray, best: np.ndarray) -> None:
     """Fills `best` without sorting: a histogram finds the cut, and the first retrieved win ties at it."""
     lowest, highest = np.float32(np.inf), np.float32(-np.inf)
     for score in scores:
@@ -110,5 +111,5 @@ def shortlist(
             pool[count] = arrival
             count += held.extras[arrival]["present"]
         count = _score(rough, record, extra, held, pool[: _distinct(pool[:count], seen)], scores)
-        _keep_best(pool[:count], scores[:count], lists.arrivals[index])
+        keep_best(pool[:count], scores[:count], lists.arrivals[index])
     return lists

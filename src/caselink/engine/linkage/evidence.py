@@ -16,7 +16,7 @@ from caselink.index.records import (
     style_log_ratio,
 )
 from caselink.index.rough import NEAR_KM, SOON_DAYS, Rough, rough_score
-from caselink.index.shortlist import Shortlists
+from caselink.index.shortlist import SHORTLIST, Shortlists, keep_best
 from caselink.schemas.findings import Evidence
 
 # Each feature, and the kind of evidence that an explanation credits it to.
@@ -87,27 +87,28 @@ def _series_slot(series: np.ndarray, name: int) -> int:
 def _solved_series(
     held: Encoded, record: np.void, arrivals: np.ndarray, solved_before: int, rough: Rough, features: np.ndarray
 ) -> None:
-    """For a solved candidate: how many others of its series are on the shortlist, and how well the best of them does."""
-    slots = 4
-    while slots < 2 * len(arrivals):
-        slots *= 2
-    series, sizes = np.zeros(slots, np.int64), np.zeros(slots, np.int64)
-    best = np.zeros((slots, 2), np.float32)
-    scores, lowest = np.empty(len(arrivals), np.float32), np.float32(np.inf)
+    """For a solved candidate: how many more of its series are shortlisted, and how well the best of them does.
+
+    Only a shortlist of the usual length counts, so that asking for more candidates leaves the scores alone.
+    """
+    scores, ranks = np.empty(len(arrivals), np.float32), np.empty(len(arrivals), np.int32)
     for rank, arrival in enumerate(arrivals):
-        scores[rank] = rough_score(rough, record, held.records[arrival])
+        scores[rank], ranks[rank] = rough_score(rough, record, held.records[arrival]), rank
+    if len(ranks) > SHORTLIST:
+        keep_best(ranks.copy(), scores, ranks[:SHORTLIST])
+    series, sizes = np.zeros(2 * SHORTLIST, np.int64), np.zeros(2 * SHORTLIST, np.int64)
+    best, slots = np.zeros((2 * SHORTLIST, 2), np.float32), np.empty(SHORTLIST, np.int64)
+    lowest = np.float32(np.inf)
+    for rank in ranks[:SHORTLIST]:
         lowest = min(lowest, scores[rank])
-    for rank, arrival in enumerate(arrivals):
-        name = np.int64(held.extras[arrival]["series"])
-        if name and arrival < solved_before:
-            slot, score = _series_slot(series, name), scores[rank] - lowest
-            series[slot] = name
-            sizes[slot] += 1
+    for place, rank in enumerate(ranks[:SHORTLIST]):
+        name = np.int64(held.extras[arrivals[rank]]["series"]) * (arrivals[rank] < solved_before)
+        slot = slots[place] = _series_slot(series, name) if name else -1
+        if name:
+            score, series[slot], sizes[slot] = scores[rank] - lowest, name, sizes[slot] + 1
             best[slot, 0], best[slot, 1] = max(best[slot, 0], score), max(best[slot, 1], min(best[slot, 0], score))
-    for rank, arrival in enumerate(arrivals):
-        name = np.int64(held.extras[arrival]["series"])
-        if name and arrival < solved_before:
-            slot = _series_slot(series, name)
+    for place, rank in enumerate(ranks[:SHORTLIST]):
+        if (slot := slots[place]) >= 0:
             features[rank, WIDTH - 2] = best[slot, 1] if best[slot, 0] == scores[rank] - lowest else best[slot, 0]
             features[rank, WIDTH - 1] = np.sqrt(np.float32(sizes[slot] - 1))
 

@@ -12,9 +12,10 @@ from caselink.engine.linkage.matches import Matches
 from caselink.engine.linkage.model import LinkageModel
 from caselink.engine.linkage.places import check_kind
 from caselink.engine.linkage.rescore import rank
-from caselink.engine.linkage.retrieve import BATCH, EXHAUSTIVE, SHORTLIST, Retriever
+from caselink.engine.linkage.retrieve import BATCH, EXHAUSTIVE, Retriever
 from caselink.index.casebase import CaseBase, Reach
 from caselink.index.records import Encoded
+from caselink.index.shortlist import SHORTLIST
 from caselink.schemas.errors import CaselinkError
 from caselink.schemas.events import PlaceKind, Report
 from caselink.schemas.findings import Candidate

@@ -8,8 +8,8 @@ from caselink.engine.linkage.evidence import Weights, compare
 from caselink.index.casebase import CaseBase, Reach
 from caselink.index.records import Encoded
 from caselink.index.rough import Rough
+from caselink.index.shortlist import SHORTLIST
 
-SHORTLIST = 128
 EXHAUSTIVE = Reach(latent=0, newest=2**31)
 BATCH = 128
 """Reports handled at once: few enough that their evidence stays in the processor's cache."""

@@ -12,10 +12,10 @@ from caselink.engine.linkage.evidence import COLUMN, FEATURES, WIDTH
 from caselink.schemas.progress import Progress
 
 FOLDS = 4
-_HIDDEN = 12
+_HIDDEN = 7
 _STEPS, _BATCH = 1500, 128
-_STRONGEST, _SAMPLED = 20, 12
-_LINEAR_PULL, _HIDDEN_PULL = 4.0, 2.0
+_STRONGEST, _SAMPLED = 24, 24
+_LINEAR_PULL, _HIDDEN_PULL = 6.0, 2.0
 
 # Nearer, sooner and more alike is likelier, and nearness counts for less where there is much crime.
 _RULE = {

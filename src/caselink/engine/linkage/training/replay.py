@@ -6,9 +6,10 @@ import numpy as np
 
 from caselink.engine.linkage.encode import Encoder
 from caselink.engine.linkage.evidence import WIDTH
-from caselink.engine.linkage.retrieve import BATCH, SHORTLIST, Pairs, Retriever
+from caselink.engine.linkage.retrieve import BATCH, Pairs, Retriever
 from caselink.index.casebase import CaseBase
 from caselink.index.latent import fit_centroids
+from caselink.index.shortlist import SHORTLIST
 from caselink.schemas.events import Report
 from caselink.schemas.progress import Progress
 
