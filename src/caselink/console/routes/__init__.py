@@ -1,0 +1,1 @@
+"""The JSON API, one file for each kind of page."""

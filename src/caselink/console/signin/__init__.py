@@ -1,0 +1,1 @@
+"""How the console learns who is calling, and what they may do."""
