@@ -97,20 +97,24 @@ def _solved_series(
     if len(ranks) > SHORTLIST:
         keep_best(ranks.copy(), scores, ranks[:SHORTLIST])
     series, sizes = np.zeros(2 * SHORTLIST, np.int64), np.zeros(2 * SHORTLIST, np.int64)
-    best, slots = np.zeros((2 * SHORTLIST, 2), np.float32), np.empty(SHORTLIST, np.int64)
-    lowest = np.float32(np.inf)
-    for rank in ranks[:SHORTLIST]:
+    best, second = np.zeros(2 * SHORTLIST, np.float32), np.zeros(2 * SHORTLIST, np.float32)
+    slots, counted, lowest = np.empty(len(arrivals), np.int64), ranks[:SHORTLIST], np.float32(np.inf)
+    for rank in counted:
         lowest = min(lowest, scores[rank])
-    for place, rank in enumerate(ranks[:SHORTLIST]):
-        name = np.int64(held.extras[arrivals[rank]]["series"]) * (arrivals[rank] < solved_before)
-        slot = slots[place] = _series_slot(series, name) if name else -1
-        if name:
-            score, series[slot], sizes[slot] = scores[rank] - lowest, name, sizes[slot] + 1
-            best[slot, 0], best[slot, 1] = max(best[slot, 0], score), max(best[slot, 1], min(best[slot, 0], score))
-    for place, rank in enumerate(ranks[:SHORTLIST]):
-        if (slot := slots[place]) >= 0:
-            features[rank, WIDTH - 2] = best[slot, 1] if best[slot, 0] == scores[rank] - lowest else best[slot, 0]
-            features[rank, WIDTH - 1] = np.sqrt(np.float32(sizes[slot] - 1))
+    for rank in counted:
+        name = np.int64(held.extras[arrivals[rank]]["series"])
+        slots[rank], scores[rank] = -1, scores[rank] - lowest
+        if name and arrivals[rank] < solved_before:
+            slot = _series_slot(series, name)
+            slots[rank], series[slot] = slot, name
+            sizes[slot] += 1
+            second[slot] = max(second[slot], min(best[slot], scores[rank]))
+            best[slot] = max(best[slot], scores[rank])
+    for rank in counted:
+        if slots[rank] >= 0:
+            others = second if best[slots[rank]] == scores[rank] else best
+            features[rank, WIDTH - 2] = others[slots[rank]]
+            features[rank, WIDTH - 1] = np.sqrt(np.float32(sizes[slots[rank]] - 1))
 
 
 @compiled
