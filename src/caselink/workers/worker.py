@@ -19,7 +19,7 @@ from caselink.workers.outage import Outage
 from caselink.workers.stage import Stage
 from caselink.workers.stores.interface import ScoreStore
 from caselink.workers.topics import SEGMENT_SHARE
-from caselink.workers.transport.interface import Transport, reached
+from caselink.workers.transport.interface import Offsets, Transport, reached
 
 _FIRST_WAIT_SECONDS = 0.2
 _LONGEST_WAIT_SECONDS = 5.0
@@ -56,6 +56,7 @@ class Worker:
         self._follower = follower
         self._stop = threading.Event()
         self._stop_following = threading.Event()
+        self._signalled = False
         self._failure: Exception | None = None
         self._threads: list[tuple[threading.Thread, threading.Event]] = []
 
@@ -82,40 +83,28 @@ class Worker:
         if self._failure:
             raise self._failure
 
-    def run(self) -> None:
-        """Works until SIGTERM or SIGINT. Call it from the main thread."""
-        signalled: list[int] = []
+    def run(self, *, until_idle: bool = False) -> None:
+        """Works until SIGTERM or SIGINT, or until it is idle. Call it from the main thread."""
         for number in (signal.SIGTERM, signal.SIGINT):
-            signal.signal(number, lambda received, _: signalled.append(received))
+            signal.signal(number, self._on_signal)
         with self:
-            while not signalled and not self._stop.wait(0.1):
-                pass
-            log.info("stopping")
+            if until_idle:
+                self.wait_until_idle()
+            else:
+                self._wait_for(lambda: False, None)
 
     def wait_until_idle(self, timeout: float | None = None) -> None:
         """Returns when all that was published before the call has been dealt with, by this worker or another."""
         deadline = None if timeout is None else time.monotonic() + timeout
 
-        def wait_for(condition: Callable[[], object]) -> None:
-            while True:
-                with suppress(Outage):
-                    if condition():
-                        return
-                if self._stop.wait(0.03):
-                    raise self._failure or CaselinkError("The worker was stopped before it was idle.")
-                if deadline is not None and time.monotonic() > deadline:
-                    raise CaselinkError(
-                        f"The worker was not idle after {timeout} s: {self.health.unready() or 'busy'}."
-                    )
-
-        def finished(stage: Stage, ends: dict[tuple[str, int], int]) -> bool:
+        def finished(stage: Stage, ends: Offsets) -> bool:
             if not ends:
                 ends |= self._transport.ends(stage.inputs)
             return reached(self._transport.committed(stage.group), ends) and not stage.busy
 
-        wait_for(lambda: not self.health.unready())
+        self._wait_for(lambda: not self.health.unready(), deadline)
         for stage in self._stages:
-            wait_for(partial(finished, stage, {}))
+            self._wait_for(partial(finished, stage, {}), deadline)
 
     def __enter__(self) -> Self:
         self.start()
@@ -123,6 +112,19 @@ class Worker:
 
     def __exit__(self, *_: object) -> None:
         self.stop()
+
+    def _on_signal(self, *_: object) -> None:
+        self._signalled = True  # A handler must not take a lock that the interrupted code may hold.
+
+    def _wait_for(self, condition: Callable[[], object], deadline: float | None) -> None:
+        while not self._signalled:
+            with suppress(Outage):
+                if condition():
+                    return
+            if self._stop.wait(0.03):
+                raise self._failure or CaselinkError("The worker was stopped before it was idle.")
+            if deadline is not None and time.monotonic() > deadline:
+                raise CaselinkError(f"The worker was not idle in time: {self.health.unready() or 'it is still busy'}.")
 
     def _spawn(self, name: str, work: Callable[[], None], stop: threading.Event) -> None:
         self.health.beat(name, waiting_for="start-up")

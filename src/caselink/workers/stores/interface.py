@@ -7,6 +7,21 @@ from typing import NamedTuple
 from caselink.workers.transport.interface import Connection
 
 
+def report_key(report_id: str) -> str:
+    """Where a report's candidates are."""
+    return f"report:{report_id}"
+
+
+def series_key(series_id: str) -> str:
+    """Where a series is."""
+    return f"series:{series_id}"
+
+
+def person_key(person_id: str) -> str:
+    """Where a person's prediction is."""
+    return f"person:{person_id}"
+
+
 class Entry(NamedTuple):
     """One write. A value of None deletes."""
 

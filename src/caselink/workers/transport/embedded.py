@@ -35,6 +35,8 @@ _written = threading.Condition()
 class EmbeddedTransport(Transport):
     """Safe for several processes on one machine."""
 
+    service = "sqlite"
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._database = Database(settings.data / f"{settings.prefix}events.sqlite", _SCHEMA)

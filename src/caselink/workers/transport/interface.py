@@ -119,6 +119,8 @@ class Member(Connection):
 class Transport(Connection):
     """Any thread may call it. Each method creates the topics that it names, and may raise `Outage`."""
 
+    service: Service
+
     @abstractmethod
     def create(self, topics: Iterable[Topic]) -> None:
         """Makes the topics that are missing."""

@@ -25,6 +25,8 @@ _DELIVERY_SECONDS = 120
 class KafkaTransport(Transport):
     """Connects when it is first used, and again after an outage."""
 
+    service = "kafka"
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._clients = KafkaClients(settings)

@@ -1,0 +1,138 @@
+"""Each report's candidate list in the score store, and the reverse: which lists mention a report."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from caselink.engine.linkage.matches import Matches
+from caselink.schemas.findings import Finding
+from caselink.workers.linkage.replica import Replica
+from caselink.workers.stores.interface import Entry, ScoreStore, report_key
+
+# Mentions are pairs of arrival numbers, (candidate, report), in one log for each 4,096 candidates.
+_LOG_BITS = 12
+_ARRIVAL = np.dtype("<u4")
+_SLICE = 250
+
+
+class Scored(NamedTuple):
+    """What scoring some reports found. Backfilled and erased ones are left out."""
+
+    arrivals: np.ndarray
+    top_scores: np.ndarray
+
+
+class Findings:
+    """A list's version is a place in the ledger, so a write made from an older index never replaces a newer one."""
+
+    def __init__(self, replica: Replica, store: ScoreStore, top: int) -> None:
+        self._replica = replica
+        self._store = store
+        self._top = top
+
+    def score(self, arrivals: Sequence[int], first_version: int | None = None) -> Scored:
+        """Matches reports and stores their lists.
+
+        New reports are given their job's sequence as `first_version`, and the first such write stands. Otherwise a
+        fenced worker could replace a list after an erasure had been swept out of it.
+        """
+        replica, entries, pairs, scored, best = self._replica, [], [], [], []
+        for start in range(0, len(arrivals), _SLICE):
+            with replica.lock:
+                version = first_version or replica.register.sequence
+                live, history = self._held(arrivals[start : start + _SLICE])
+                lines = [self._no_candidates(report_id) for report_id in history.values()]
+                if live:
+                    matches = self._match(live)
+                    lines += matches.lines()
+                    rows, columns = np.nonzero(matches.arrivals >= 0)
+                    pairs.append(np.column_stack([matches.arrivals[rows, columns], np.array(list(live))[rows]]))
+                    scored += list(live)
+                    best += matches.scores[:, 0].tolist()
+            keys = map(report_key, [*history.values(), *live.values()])
+            entries += [Entry(key, line, version) for key, line in zip(keys, lines, strict=True)]
+        if pairs:  # First, so that no list is ever stored without its mentions.
+            self._store.append(_logs(np.concatenate(pairs).astype(_ARRIVAL)))
+        self._store.put(entries, replace=first_version is None)
+        return Scored(np.array(scored, int), np.array(best))
+
+    def alerts(self, arrivals: Sequence[int]) -> dict[str, Finding]:
+        """Those of these reports that have candidates over the threshold now, explained."""
+        found: list[Finding] = []
+        for start in range(0, len(arrivals), _SLICE):
+            with self._replica.lock:
+                if live := self._held(arrivals[start : start + _SLICE])[0]:
+                    found += self._match(live).alerts()
+        return {finding.report_id: finding for finding in found}
+
+    def over_threshold(self, scored: Scored) -> list[int]:
+        """The arrival numbers of the reports that call for an alert."""
+        return list(scored.arrivals[scored.top_scores >= self._replica.model.threshold].tolist())
+
+    def mentioning(self, candidates: Sequence[int]) -> set[int]:
+        """Every report whose stored list has one of these, and perhaps some whose list once had."""
+        found: set[int] = set()
+        for number in {candidate >> _LOG_BITS for candidate in candidates}:
+            pairs = np.frombuffer(self._store.read_log(_log_key(number)), _ARRIVAL).reshape(-1, 2)
+            found.update(pairs[np.isin(pairs[:, 0], candidates), 1].tolist())
+        return found
+
+    def drawn_to(self, candidates: Sequence[int]) -> set[int]:
+        """The later reports that best match these, whose lists may not have had them before a correction."""
+        found: set[int] = set()
+        for candidate in candidates:
+            with self._replica.lock:
+                if report_id := self._replica.linker.report_ids([candidate])[0]:
+                    found.update(self._replica.linker.later(report_id, self._top).arrivals[0].tolist())
+        return found - {-1}
+
+    def delete(self, report_ids: Iterable[str]) -> None:
+        """Removes the lists of those of these reports that are still erased."""
+        with self._replica.lock:
+            register = self._replica.register
+            entries = [
+                Entry(report_key(name), None, register.sequence) for name in report_ids if name in register.erased
+            ]
+        self._store.put(entries)
+
+    def rebuild(self) -> Iterator[None]:
+        """Writes every list again, a slice at each step."""
+        replica = self._replica
+        self._store.clear_logs([_log_key(number) for number in range((replica.register.next_arrival >> _LOG_BITS) + 1)])
+        replica.catch_up()  # Another worker may have stored, and lost, lists that are ahead of this index.
+        with replica.lock:
+            erased, stop = list(replica.register.erased), replica.register.next_arrival
+        self.delete(erased)
+        for end in range(stop, 0, -_SLICE):  # The newest first, since those are the ones that get looked up.
+            self.score(range(max(0, end - _SLICE), end))
+            yield
+
+    def _held(self, arrivals: Sequence[int]) -> tuple[dict[int, str], dict[int, str]]:
+        """The ids of the live reports among these, and of the backfilled."""
+        groups: tuple[dict[int, str], dict[int, str]] = ({}, {})
+        backfilled = self._replica.register.rows["backfill"][list(arrivals)].tolist()
+        for arrival, name, backfill in zip(
+            arrivals, self._replica.linker.report_ids(arrivals), backfilled, strict=True
+        ):
+            if name is not None:
+                groups[backfill][arrival] = name
+        return groups
+
+    def _match(self, reports: dict[int, str]) -> Matches:
+        return self._replica.linker.match(list(reports.values()), self._top)
+
+    def _no_candidates(self, report_id: str) -> bytes:
+        finding = Finding(report_id=report_id, model_version=self._replica.model.version, candidates=[])
+        return finding.model_dump_json().encode()
+
+
+def _log_key(number: int) -> str:
+    return f"mentions:{number}"
+
+
+def _logs(pairs: np.ndarray) -> dict[str, bytes]:
+    pairs = pairs[np.argsort(pairs[:, 0])]
+    numbers, starts = np.unique(pairs[:, 0] >> _LOG_BITS, return_index=True)
+    bounds = [*starts.tolist(), len(pairs)]
+    return {_log_key(number): pairs[bounds[n] : bounds[n + 1]].tobytes() for n, number in enumerate(numbers.tolist())}

@@ -1,0 +1,150 @@
+"""One worker's copy of the whole case base, which follows the ledger."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from itertools import groupby
+from typing import Any
+
+from caselink.engine.linkage.linker import Linker
+from caselink.engine.linkage.model import LinkageModel
+from caselink.schemas.errors import CaselinkError, EventError
+from caselink.schemas.settings import Settings
+from caselink.workers import metrics
+from caselink.workers.health import Health
+from caselink.workers.linkage.ledger import ErasureEntry, LedgerEntry, ReportEntry, read_entry
+from caselink.workers.linkage.register import Register
+from caselink.workers.linkage.snapshots import Snapshot, Snapshots
+from caselink.workers.logs import log
+from caselink.workers.outage import Outage
+from caselink.workers.topics import LEDGER
+from caselink.workers.transport.interface import Reader, Record, Transport
+
+_PLACE = (LEDGER.name, 0)
+_STALL_SECONDS = 20
+
+
+class Replica:
+    """Hold `lock` while using `linker` or `register`."""
+
+    name = "linkage-ledger"
+
+    def __init__(self, model: LinkageModel, transport: Transport, settings: Settings) -> None:
+        self.model = model
+        self.linker = Linker(model)
+        self.register = Register()
+        self.lock = threading.Condition()
+        self.ready = threading.Event()
+        self._transport = transport
+        self._snapshots = Snapshots(settings, model)
+        self._ledger = ""
+        self._offset = 0
+        self._saved_sequence = 0
+        self._next_snapshot = 0.0
+
+    def follow(self, health: Health, stop: threading.Event) -> None:
+        """Loads a snapshot, reads the ledger to its end, and then keeps up with it."""
+        self._transport.create([LEDGER])
+        if not self._ledger:
+            self._load_snapshot()
+        with self._transport.reader([LEDGER], {_PLACE: self._offset}) as reader:
+            for records in reader.catch_up():
+                health.beat(self.name, waiting_for="the ledger")
+                self._take(records, reader)
+                if stop.is_set():
+                    break
+            else:
+                self._take([], reader)
+                log.info("the index is up to date", reports=len(self.linker), model_version=self.model.version)
+                self.ready.set()
+            while not stop.is_set():
+                health.beat(self.name)
+                self._take(reader.read(0.25), reader)
+                if time.monotonic() >= self._next_snapshot:
+                    self._save_snapshot()
+        self._save_snapshot()
+
+    def reach(self, sequence: int) -> None:
+        """Returns once the ledger has been read up to a sequence."""
+        self._wait(lambda: self.register.sequence >= sequence)
+
+    def catch_up(self) -> None:
+        """Returns once all that is now in the ledger has been read."""
+        if self._transport.identity(LEDGER) != self._ledger:
+            raise CaselinkError(f"{LEDGER.name} was deleted while this worker ran. Start the worker again.")
+        end = self._transport.ends([LEDGER])[_PLACE]
+        self._wait(lambda: self._offset >= end)
+
+    def apply(self, entries: Sequence[LedgerEntry]) -> None:
+        """Takes in committed entries. Intake hands over its own directly, so each may come twice."""
+        with self.lock:
+            fresh = [entry for entry in entries if entry.sequence > self.register.sequence]
+            runs: Any = groupby(fresh, type)
+            for kind, run in runs:
+                if kind is ReportEntry:
+                    self._add(list(run))
+                elif kind is ErasureEntry:
+                    self._erase(list(run))
+                else:
+                    for entry in run:
+                        self.register.judge(entry)
+            if fresh:
+                self.register.sequence = fresh[-1].sequence
+                metrics.INDEX_REPORTS.set(len(self.linker))
+            self.lock.notify_all()
+
+    def _add(self, entries: list[ReportEntry]) -> None:
+        for entry in entries:
+            # Compaction may have removed the erasure that came between a snapshot and this restoration.
+            if entry.restored and (held := self.linker.arrival(entry.report.report_id)) != entry.arrival:
+                self.linker.erase([entry.report.report_id])
+                self.register.forget(entry.report.report_id, held, entry.restored)
+        try:
+            self.linker.add([entry.report for entry in entries], [entry.arrival for entry in entries])
+        except EventError as error:
+            raise CaselinkError(f"The model does not fit the reports in {LEDGER.name}: {error.reason}.") from None
+        self.register.add(entries)
+
+    def _erase(self, entries: list[ErasureEntry]) -> None:
+        report_ids = [entry.report_id for entry in entries]
+        for entry, arrival in zip(entries, self.linker.arrivals(report_ids), strict=True):
+            self.register.erase(entry, arrival)
+        self.linker.erase(list(dict.fromkeys(report_ids)))
+
+    def _take(self, records: list[Record], reader: Reader) -> None:
+        after = self.register.sequence
+        entries = [entry for record in records if (entry := read_entry(record, after))]
+        with self.lock:
+            self._offset = reader.offsets()[_PLACE]
+            self.apply(entries)
+
+    def _wait(self, condition: Callable[[], bool]) -> None:
+        with self.lock:
+            while True:
+                before = self._offset
+                if self.lock.wait_for(condition, _STALL_SECONDS):
+                    return
+                if self._offset == before:
+                    raise Outage(self._transport.service, "The ledger can't be read just now.")
+
+    def _load_snapshot(self) -> None:
+        ledger, end = self._transport.identity(LEDGER), self._transport.ends([LEDGER])[_PLACE]
+        if snapshot := self._snapshots.load(ledger, end):
+            _, self._offset, self.linker, self.register = snapshot
+            self._saved_sequence = self.register.sequence
+        self._ledger = ledger
+        self._next_snapshot = time.monotonic() + self._snapshots.interval_seconds
+        metrics.INDEX_REPORTS.set(len(self.linker))
+
+    def _save_snapshot(self) -> None:
+        self._next_snapshot = time.monotonic() + self._snapshots.interval_seconds
+        unsaved = self.register.sequence != self._saved_sequence
+        try:
+            self._snapshots.sweep(current=not unsaved)
+            if unsaved:
+                with self._snapshots.replacing() as file, self.lock:
+                    Snapshot(self._ledger, self._offset, self.linker, self.register).write(file)
+                    sequence = self.register.sequence
+                self._saved_sequence = sequence
+        except (OSError, CaselinkError) as error:
+            log.warning("could not save a snapshot, so the next start will be slower", error=error)
