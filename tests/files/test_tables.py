@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -64,3 +65,12 @@ def test_an_unreadable_file_is_refused_with_the_cause(tmp_path, name, content, m
     (tmp_path / name).write_bytes(content)
     with pytest.raises(CaselinkError, match=message):
         read_table(tmp_path / name, ["a", "b"])
+
+
+def test_a_stray_cell_in_a_far_corner_is_refused_before_the_sheet_is_loaded(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "table.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write("A1", "a")
+        sheet.write("XFD4000", "stray")
+    with pytest.raises(CaselinkError, match="reaches XFD4000"):
+        read_table(path)

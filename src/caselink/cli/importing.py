@@ -1,5 +1,6 @@
 """`caselink import` and `caselink profile`."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -52,6 +53,7 @@ def draft(
     export: Export,
     out: Annotated[Path | None, typer.Option(help="The TOML file to write. Without it, the draft is printed.")] = None,
     zone: Annotated[str | None, typer.Option(help="The zone of the export's times, such as Europe/London.")] = None,
+    codes: Codes = None,
     encoding: Encoding = None,
 ) -> None:
     """Draft a profile from an export's header and cells, for you to check."""
@@ -61,8 +63,11 @@ def draft(
 
     if out and out.is_file():
         raise CaselinkError(f"{out} exists, and may hold your changes. Name another file, or delete it first.")
+    listed = (os.path.relpath(codes, out.parent) if out else str(codes.resolve())) if codes else None
     with progress_bars() as progress:
-        text = draft_profile(export, zone=zone, encoding=encoding_named(encoding or "utf-8"), progress=progress)
+        text = draft_profile(
+            export, zone=zone, codes=listed, encoding=encoding_named(encoding or "utf-8"), progress=progress
+        )
     if out is None:
         typer.echo(text, nl=False)
         return

@@ -2,9 +2,13 @@
 
 import codecs
 import csv
+import fnmatch
 import io
+import re
+import zipfile
+import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, tzinfo
 from itertools import chain, islice
 from pathlib import Path
@@ -12,6 +16,7 @@ from typing import Any, TextIO
 
 import orjson
 import polars as pl
+from xlsxwriter.utility import xl_cell_to_rowcol
 
 from caselink.files.lines import parse_lines
 from caselink.schemas import limits
@@ -24,6 +29,7 @@ SEPARATORS = ",;\t|"
 HEADER_ROWS = 50
 """The header is among this many first rows."""
 BATCH_ROWS = 10_000
+SHEET_CELLS = 50_000_000
 _HEAD_CHARACTERS = 1 << 20
 
 csv.field_size_limit(max(csv.field_size_limit(), 4 * limits.EVENT_BYTES))
@@ -78,6 +84,7 @@ def sheets(path: Path) -> dict[str, pl.DataFrame]:
     """Every sheet of a workbook. Dates come as ISO text, whichever date system the workbook uses."""
     import fastexcel
 
+    _check_extent(path)
     try:
         book = fastexcel.read_excel(path.read_bytes())
         return {
@@ -87,6 +94,19 @@ def sheets(path: Path) -> dict[str, pl.DataFrame]:
     except fastexcel.FastExcelError as error:
         cause = str(error).splitlines()[0]
         raise CaselinkError(f"{path} is not a workbook, or is damaged or has a password ({cause}).") from None
+
+
+def _check_extent(path: Path) -> None:
+    """A sheet is loaded as a whole rectangle, so one stray cell in a far corner could take all the memory."""
+    with suppress(zipfile.BadZipFile, zlib.error), zipfile.ZipFile(path) as archive:
+        for name in fnmatch.filter(archive.namelist(), "xl/worksheets/*.xml"):
+            with archive.open(name) as sheet:
+                corner = re.search(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,7})"', sheet.read(4096))
+            if corner and (xl_cell_to_rowcol(f"{corner[1].decode()}1")[1] + 1) * int(corner[2]) > SHEET_CELLS:
+                raise CaselinkError(
+                    f"{path} has a sheet that reaches {corner[1].decode()}{int(corner[2])}, which is over the limit of"
+                    f" {SHEET_CELLS:,} cells. Delete the rows and columns beyond the table, or save it as CSV."
+                )
 
 
 def parquet(path: Path, wanted: Callable[[str], bool]) -> tuple[list[str], pl.DataFrame]:

@@ -36,7 +36,7 @@ def test_every_spelling_of_a_moment_is_that_moment(run):
 
 def test_a_time_in_its_own_column(run):
     times = {"100": "01:00", "1": "00:01", "0": "00:00", "2230.0": "22:30", "9:05:00": "09:05", "12:15 AM": "00:15"}
-    times |= {"0.9375": "22:30", "1899-12-31 07:45:00": "07:45", "1,230": "12:30", "22.30": "22:30", "3 p.m.": "15:00"}
+    times |= {"0,125": "03:00", "1899-12-31 07:45:00": "07:45", "1,230": "12:30", "22.30": "22:30", "3 p.m.": "15:00"}
     imported = run(export(*(f"2024-01-31 00:00|{time}" for time in times), header="date|time"), TWO)
     assert windows(imported) == [(f"2024-01-31T{time}:00+00:00", None) for time in times.values()]
 
@@ -51,8 +51,8 @@ def test_24_00_ends_the_day_and_a_bad_time_leaves_the_whole_day(run):
 def test_a_month_is_a_window_even_after_excel_made_it_a_date(run):
     february = ("2024-02-01T00:00:00+00:00", "2024-02-29T23:59:59+00:00")
     assert windows(run(export("2024-02", "02/2024", "February 2024"), ONE)) == [february] * 3
-    resaved = run(export("Feb-24", "01/02/2024", "45323"), ONE + DAY_FIRST + 'precision = "month"')
-    assert windows(resaved) == [february] * 3
+    for first_day in ("01/02/2024", "2/1/2024"):
+        assert windows(run(export("Feb-24", first_day, "45323"), ONE + 'precision = "month"')) == [february] * 3
 
 
 def test_a_written_offset_beats_the_zone(run):

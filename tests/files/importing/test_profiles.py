@@ -2,6 +2,8 @@
 
 import pytest
 
+from caselink.engine.linkage.vocabulary import Vocabulary
+from caselink.files.importing.profile import load_profile
 from caselink.schemas.errors import CaselinkError
 
 LAPD = "DR_NO,Date Rptd,DATE OCC,TIME OCC,Crm Cd,Crm Cd Desc,Mocodes,Vict Descent,Premis Cd,Status,LAT,LON\n"
@@ -17,8 +19,8 @@ def test_lapd_gives_the_same_report_after_excel(run):
     assert report.details == {"Offence": "BURGLARY"}
 
 
-def test_lapd_keeps_out_traits_and_police_work_with_no_code_list_but_keeps_hate_motives(run):
-    rows = LAPD + LAPD_ROW.format("1218 2004 1222 1239 1268 1208 0369 1402 1414 1514 2053")
+def test_lapd_keeps_out_traits_with_no_code_list_but_keeps_hate_motives(run):
+    rows = LAPD + LAPD_ROW.format("1218 2004 1222 1239 1268 1208 0369 1514 2053")
     assert run(rows, "lapd").events[0].behaviours == ["1514", "2053", "crime:310"]
     opened = run(rows, 'extends = "lapd"\nallow = ["2004", "premises:517"]')
     assert opened.events[0].behaviours == ["1514", "2004", "2053", "crime:310", "premises:517"]
@@ -59,6 +61,7 @@ def test_police_uk_rows_on_one_map_point_are_separate_crimes_of_a_month(run):
         ('extends = "lapd"\nzone = "LA"', '"LA" is not a time zone'),
         ('extends = "lapd"\nencoding = "ansi-ish"', "is not an encoding"),
         ('extends = "lapd"\nplace = { lat = "LAT" }', "place: give lat and lon, or x and y"),
+        ('extends = "lapd"\ngroups = { a = ["1"], b = ["1"] }', "a behaviour has one group"),
         ('extends = "paris"', "not a built-in profile"),
         ('extends = "lapd"\nid = “DR_NO”', "not valid TOML.*line 2"),
     ],
@@ -70,3 +73,16 @@ def test_a_faulty_profile_is_refused_with_the_cause(run, profile, message):
 
 def test_a_profile_from_notepad_is_read(run):
     assert run(LAPD + LAPD_ROW.format(""), '\ufeffextends = "LAPD"\r\ndate_order = "Month-First"\r\n').summary.kept == 1
+
+
+def test_lapds_groups_make_one_fact_count_once(run):
+    facts = ["1100 1407 0430", "0553 0913 0602", "0910 2048 2050", "1402 1414 1420"]
+    rows = "".join(LAPD_ROW.format(codes).replace("012345678", str(number)) for number, codes in enumerate(facts))
+    vocabulary = Vocabulary.fit(run(LAPD + rows, "lapd").events, load_profile("lapd").feature_map)
+    assert sorted(vocabulary.terms.groups) == [
+        "On public transport",
+        "Police paperwork",
+        "Shots fired",
+        "Suspect known to the victim",
+        "crime:310",
+    ]

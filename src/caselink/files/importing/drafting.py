@@ -13,7 +13,7 @@ from caselink.files.importing import cells, moments, sensitive
 from caselink.files.importing.behaviours import NO, YES, answers
 from caselink.files.importing.bookings import level_keys
 from caselink.files.importing.profile import BUILT_IN, Behaviours, ReportProfile, built_in_text, load_profile
-from caselink.files.tables import FAULT, ROW, UTF8, header_key, read_table
+from caselink.files.tables import FAULT, ROW, UTF8, Table, header_key, read_table
 from caselink.schemas.progress import Progress, silent
 
 _NUMBER = r"(?:id|no|nr|num|number|ref|reference|urn)"
@@ -27,6 +27,7 @@ _ADDRESS = r"\b(?:address|street|block|location|area|district|borough|beat|preci
 _FREE_TEXT = r"\b(?:narrative|notes?|comments?|remarks?|summary|synopsis|first|last|surname|phone|email)\b"
 _PERSON = r"\b(?:vic|vict|victim|susp|suspect|offender|officer|complainant|witness)\b"
 _LEVELS = {"felony": 1, "f": 1, "misdemeanor": 2, "misdemeanour": 2, "m": 2, "traffic": 3, "criminal traffic": 3}
+_BLOCK = "\n[[behaviours]]"
 _MOST_CATEGORIES = 1_000
 _CLOCK_DATES = date(1904, 1, 2)  # A workbook dates its bare times no later than this.
 
@@ -58,32 +59,54 @@ class _Draft:
             self.lines.append(f'# {key} = ""  # FILL IN: {comment or "no such column was recognised"}.')
 
 
-def draft_profile(export: Path, *, zone: str | None = None, encoding: str = UTF8, progress: Progress = silent) -> str:
-    """TOML: the built-in profile if one fits the header, and otherwise a guess at each column."""
+def draft_profile(
+    export: Path,
+    *,
+    zone: str | None = None,
+    codes: str | None = None,
+    encoding: str = UTF8,
+    progress: Progress = silent,
+) -> str:
+    """TOML: the built-in profile if one fits the header, and otherwise a guess at each column.
+
+    `codes` is the path, as the profile should give it, of a code list for the first column of behaviours.
+    """
     table = read_table(export, encoding=encoding, progress=progress)
+    text = _fitting_built_in(table, zone) or _guess(table, zone, has_code_list=bool(codes))
+    if codes:
+        text = text.replace(_BLOCK, f"{_BLOCK}\ncodes = {_toml(codes)}", 1)
+    return text if encoding == UTF8 else f"encoding = {_toml(encoding)}\n{text}"
+
+
+def _fitting_built_in(table: Table, zone: str | None) -> str | None:
     keys = set(map(header_key, table.header))
-    preamble = "" if encoding == UTF8 else f"encoding = {_toml(encoding)}\n"
     for name in BUILT_IN:
         profile = load_profile(name)
         if keys >= {header_key(column) for column in profile.columns if column not in profile.optional}:
-            return preamble + built_in_text(name).replace(_toml(profile.zone), _toml(zone or profile.zone), 1)
+            return built_in_text(name).replace(_toml(profile.zone), _toml(zone or profile.zone), 1)
+    return None
+
+
+def _guess(table: Table, zone: str | None, has_code_list: bool) -> str:
     frame = table.cells.filter(pl.col(FAULT).is_null()).drop(ROW, FAULT)
     private = [column for column in frame.columns if sensitive.is_sensitive(column)]
     outcomes = [column for column in frame.columns if sensitive.is_outcome(column)]
     draft = _Draft(frame, [column for column in frame.columns if column not in private + outcomes])
     draft.set("zone", zone or "UTC", "" if zone else 'CHECK: the zone of the times, such as "Europe/London".')
-    is_bookings = draft.matching(r"\b(?:booking|booked)\b") and draft.matching(r"\b(?:charges?|level|degree)\b")
-    (_draft_bookings if is_bookings else _draft_reports)(draft)
+    if draft.matching(r"\b(?:booking|booked)\b") and draft.matching(r"\b(?:charges?|level|degree)\b"):
+        _draft_bookings(draft)
+    else:
+        _draft_reports(draft, has_code_list)
     unused = {"Kept out as sensitive": private, "Case outcomes, never behaviours": outcomes, "Dropped": draft.free}
     draft.lines += [f"\n# {why}: {_toml(columns)}" for why, columns in unused.items() if columns]
-    return "# A draft: check each line against the export.\n" + preamble + "\n".join(draft.lines) + "\n"
+    return "# A draft: check each line against the export.\n" + "\n".join(draft.lines) + "\n"
 
 
 def _toml(value: object) -> str:
     return json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f")
 
 
-def _draft_reports(draft: _Draft) -> None:
+def _draft_reports(draft: _Draft, has_code_list: bool) -> None:
     ids = draft.matching(rf"^(?:(?:report|crime|record|cmplnt|complaint|offen[cs]e|dr) ?)?{_NUMBER}$")
     incidents = draft.matching(rf"^(?:incident|case|event|occurrence) ?{_NUMBER}$")
     draft.set("id", draft.take(*ids, *incidents))
@@ -106,7 +129,7 @@ def _draft_reports(draft: _Draft) -> None:
     offenders = draft.take(*draft.matching(rf"^(?:offenders?|series|(?:offender|suspect|series) ?{_NUMBER}s?)$"))
     draft.set("yes_no", [draft.take(column) for column in draft.matching("") if _is_yes_no(draft, column)])
     blocks = _Draft(draft.frame, draft.free)
-    described = _draft_behaviours(blocks)
+    described = _draft_behaviours(blocks, has_code_list)
     addresses = [draft.take(column) for column in draft.matching(_ADDRESS, f"{_PERSON}|{_FREE_TEXT}")]
     draft.set("details", described + addresses)
     draft.lines += (place.lines if len(place.lines) > 1 else ["\n# No coordinates were recognised."]) + blocks.lines
@@ -176,7 +199,7 @@ def _separator(values: pl.Series, marks: str) -> str | None:
     return next((mark for mark in marks if values.str.contains(mark, literal=True).any()), None)
 
 
-def _draft_behaviours(draft: _Draft) -> list[str]:
+def _draft_behaviours(draft: _Draft, has_code_list: bool) -> list[str]:
     """Writes a block for each column of methods or kinds, and returns the columns that describe them in words."""
     described, prefixes = [], set[str]()
     methods = draft.matching(_METHOD, rf"{_FREE_TEXT}|\b(?:value|amount|name)\b")
@@ -189,7 +212,8 @@ def _draft_behaviours(draft: _Draft) -> list[str]:
             continue
         draft.take(column)
         stem = re.sub(r" (?:cd|code|used)\b", "", sensitive.words(column))
-        draft.lines.append("\n[[behaviours]]")
+        listed = has_code_list and not draft.lines
+        draft.lines.append(_BLOCK)
         draft.set("column", column)
         if column not in lists[:1]:
             draft.set("prefix", prefix := sensitive.words(column) if stem in prefixes else stem)
@@ -197,13 +221,13 @@ def _draft_behaviours(draft: _Draft) -> list[str]:
         draft.set("separator", _separator(values, ";|," if column in lists else ";|") if is_list else None)
         tokens = cells.codes(values.str.extract_all(r"[^\s;|,\x1e]+").explode(empty_as_null=False)).drop_nulls()
         if len(tokens) and tokens.str.contains(r"^\d+[A-Za-z]?$").all():
-            known = _built_in_block(column)
+            known = _built_in_block(column, exactly=listed)
             draft.set("digits", known.digits if known else tokens.str.len_chars().max())
             draft.set("names", names := draft.take(*draft.matching(rf"^{stem}(?: cd| code)? (?:desc\w*|name|text)$")))
             described += [names] if names else []
             if known and known.sensitive:
-                draft.set("sensitive", known.sensitive, "CHECK: as in the built-in profile with this column.")
-            elif not names:
+                draft.set("sensitive", known.sensitive, "CHECK: another force's, for a column of this name.")
+            elif not (names or listed):
                 draft.set(
                     "codes", None, "a code list. Until codes have names, sensitive ones can't be told", needed=True
                 )
@@ -212,10 +236,12 @@ def _draft_behaviours(draft: _Draft) -> list[str]:
     return described
 
 
-def _built_in_block(column: str) -> Behaviours | None:
+def _built_in_block(column: str, exactly: bool) -> Behaviours | None:
+    """With no code list to judge by, a similar heading is reason enough to keep out a known force's sensitive codes."""
+    key = str if exactly else header_key
     profiles = (profile for profile in map(load_profile, BUILT_IN) if isinstance(profile, ReportProfile))
     blocks = (block for profile in profiles for block in profile.behaviours)
-    return next((block for block in blocks if header_key(block.column) == header_key(column)), None)
+    return next((block for block in blocks if key(block.column) == key(column)), None)
 
 
 def _draft_bookings(draft: _Draft) -> None:

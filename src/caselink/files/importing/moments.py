@@ -44,7 +44,7 @@ def _clocks(texts: pl.Series) -> pl.DataFrame:
 def _clock_texts(texts: pl.Series) -> pl.Series:
     """A workbook's time of day comes with a date before it."""
     text = cells.plain(texts).str.to_uppercase().str.replace(r"^\d+[-/.]\d+[-/.]\d+[ T]", "")
-    return text.str.replace(r"(:\d\d:\d\d)[.,]\d+", "$1").str.replace(r"^(\d),(\d{3})$", "$1$2")
+    return text.str.replace(r"(:\d\d:\d\d)[.,]\d+", "$1").str.replace(r"^([12]),(\d{3})$", "$1$2")
 
 
 def read_windows(
@@ -61,6 +61,8 @@ def read_windows(
     A date that can't be read costs the row where it is `vital`. A time that can't be read leaves the whole day.
     """
     parts = split(sheet[columns[0]], months=precision == "month")
+    if order is None and precision == "month":
+        order = _order_of_firsts(parts)
     day = _settle(sheet, columns[0], parts, order)
     filled = parts["filled"].fill_null(False)
     reason = "is not a date" + (f" in {order} order" if order else "")
@@ -102,6 +104,14 @@ def proves(parts: pl.DataFrame, order: DateOrder) -> pl.Series:
     """True where a date is real in this order alone."""
     ours, other = ("day_first", "month_first") if order == "day-first" else ("month_first", "day_first")
     return parts[ours].is_not_null() & parts[other].is_null()
+
+
+def _order_of_firsts(parts: pl.DataFrame) -> DateOrder | None:
+    """Excel turns a month into its first day, which shows the order that it wrote."""
+    dated = parts.filter(pl.any_horizontal(pl.col("day_first", "month_first").is_not_null()))
+    if dated["day_first"].dt.day().eq_missing(1).all():
+        return "day-first"
+    return "month-first" if dated["month_first"].dt.day().eq_missing(1).all() else None
 
 
 def _settle(sheet: Sheet, column: str, parts: pl.DataFrame, order: DateOrder | None) -> pl.Series:

@@ -39,7 +39,7 @@ _HEADINGS = re.compile(
 _OUTCOME = re.compile(
     r"\b(?:outcomes?|disposition|disposal|clearance|cleared|solved|convict\w*|sentenced?|prosecut\w+|resolution)\b"
     r"|^(?:(?:case|crime|report|incident|investigation|current) )?(?:status|closed|detected|result)(?: \w+)?$"
-    rf"|^(?:{_PERSON} )?(?:was )?(?:arrests?|arrested|charged)(?: \w+)?$"
+    rf"|^(?:{_PERSON} )?(?:was )?(?:arrests?|arrested|charged|identified|apprehended)(?: \w+)?$"
 )
 
 
