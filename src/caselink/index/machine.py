@@ -20,7 +20,7 @@ def compiled(function: F) -> F:
 
 def inlined(function: F) -> F:
     """A small piece of a compiled loop."""
-    return cast(F, numba.njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True)(function))
+    return cast(F, numba.njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True)(function))  # type: ignore[call-overload]
 
 
 @intrinsic

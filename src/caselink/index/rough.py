@@ -33,9 +33,9 @@ class Rough(NamedTuple):
 class RoughWeights(BaseModel):
     """The defaults serve a model that had no labels."""
 
-    distance: list[float] = (-1.2 * LOG_KM_KNOTS).round(4).tolist()
+    distance: list[float] = (-1.5 * LOG_KM_KNOTS).round(4).tolist()
     gap: list[float] = (-0.8 * LOG_DAYS_KNOTS).round(4).tolist()
-    style: float = 0.9
+    style: float = 0.7
     quirk: float = 0.7
     latent_alone: bool = False
     """Go by the latent distance instead, as the paper does."""

@@ -19,11 +19,11 @@ _LINEAR_PULL, _HIDDEN_PULL = 6.0, 2.0
 
 # Nearer, sooner and more alike is likelier, and nearness counts for less where there is much crime.
 _RULE = {
-    "log_distance": -0.7,
+    "log_distance": -0.9,
     "log_crimes_as_near": -0.4,
-    "log_gap": -0.8,
-    "shared_quirks": 0.5,
-    "style_log_ratio": 0.8,
+    "log_gap": -0.7,
+    "shared_quirks": 0.45,
+    "style_log_ratio": 0.65,
 }
 _RULE_INTERCEPT = -3.0
 RULE = np.array([_RULE.get(name, 0.0) for name in FEATURES], np.float32)
