@@ -40,13 +40,22 @@ def write_card(manifest: Manifest) -> str:
         "## Gaps between groups",
         "For any charge, on the same people, with 95% intervals. Leaving race and sex out does not close these gaps: "
         "the records themselves differ between groups. `caselink audit risk` measures them on everyone.",
+        gap_tables(found.gaps),
+        "## Unfit for",
+        _UNFIT,
     ]
-    for attribute, comparison in found.gaps.items():
+    return "\n\n".join(parts) + "\n"
+
+
+def gap_tables(gaps: dict[str, figures.Comparison]) -> str:
+    """Markdown: for each attribute, its groups and a note of what was left out."""
+    parts = []
+    for attribute, comparison in gaps.items():
         if comparison.groups:
             headers = [attribute.capitalize(), *figures.GROUP_HEADERS]
             parts.append(markdown_table(headers, figures.group_rows(comparison)))
         parts.append(figures.suppression_note(attribute, comparison))
-    return "\n\n".join([*filter(None, parts), "## Unfit for", _UNFIT]) + "\n"
+    return "\n\n".join(filter(None, parts))
 
 
 def warnings(manifest: Manifest) -> list[str]:

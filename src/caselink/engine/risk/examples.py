@@ -41,8 +41,10 @@ class Records:
         self.first_day, self.last_day = _covered(histories.day)
         self._person = histories.person
         self._keys = self._person * _DAYS_EVER + histories.day
+        self._ages_stated = np.cumsum([0, *(booking.age is not None for booking in histories.bookings)])
         levels = [{charge.level for charge in booking.charges} for booking in histories.bookings]
-        self._charged = np.array([(True, 1 in found, 2 in found, 3 in found) for found in levels])
+        self.charged = np.array([(True, 1 in found, 2 in found, 3 in found) for found in levels])
+        """(bookings, 4) Which questions each booking answers yes to."""
 
     def person(self, queries: Queries) -> np.ndarray:
         """(queries,) Whom each is about."""
@@ -50,10 +52,11 @@ class Records:
         return people
 
     def ask(self, person: np.ndarray, day: np.ndarray) -> Queries:
-        """Each person on their day, but for those with no booking by then."""
+        """Each person on their day, but for those who would have had no prediction then."""
         first = self.histories.bounds[person]
         stop = np.searchsorted(self._keys, person * _DAYS_EVER + day, side="right")
-        known = stop > first
+        # Keeping someone whose age only a later booking gives would keep them because they came back.
+        known = self._ages_stated[stop] > self._ages_stated[first]
         return Queries.of(self.histories, first[known], stop[known], day[known])
 
     def on(self, day: int) -> Queries:
@@ -66,9 +69,9 @@ class Records:
         day = self.histories.day
         return self.ask(*np.divmod(np.unique(self._keys[(day >= first_day) & (day <= last_day)]), _DAYS_EVER))
 
-    def sample(self, first_day: int, last_day: int, random: np.random.Generator) -> Queries:
+    def sample(self, last_day: int, random: np.random.Generator) -> Queries:
         """Both ways of asking: at bookings, and on evenly spread dates that differ from person to person."""
-        people, day = len(self.histories.person_ids), self.histories.day
+        people, day, first_day = len(self.histories.person_ids), self.histories.day, self.first_day
         # One id for everyone unidentified would otherwise swamp the examples, at a cost that grows as the square.
         share = _MOST_BOOKING_TIMES_A_PERSON / np.diff(self.histories.bounds)[self._person]
         booked = (day >= first_day) & (day <= last_day) & (random.random(len(day)) < share)
@@ -81,8 +84,8 @@ class Records:
 
     def wait_days(self, queries: Queries) -> np.ndarray:
         """(queries, 4) The days to the person's next charge of each kind; infinite if none is recorded."""
-        total = len(self._charged)
-        own_place = np.where(self._charged, np.arange(total)[:, None], total)
+        total = len(self.charged)
+        own_place = np.where(self.charged, np.arange(total)[:, None], total)
         following = np.minimum.accumulate(np.vstack([own_place, [total] * 4])[::-1])[::-1][queries.stop]
         theirs = following < self.histories.bounds[self.person(queries) + 1][:, None]
         return np.where(theirs, self.histories.day[np.minimum(following, total - 1)] - queries.day[:, None], np.inf)

@@ -151,12 +151,13 @@ class Features:
         self._counts = vocabulary.count(histories.bookings)
 
     def __call__(self, queries: Queries) -> Inputs:
-        blocks = [self._block(block) for block in queries.blocks()]
+        blocks = [self.block(block) for block in queries.blocks()]
         return (
             blocks[0] if len(blocks) == 1 else {name: np.concatenate([b[name] for b in blocks]) for name in blocks[0]}
         )
 
-    def _block(self, queries: Queries) -> Inputs:
+    def block(self, queries: Queries) -> Inputs:
+        """The inputs of queries few enough to work on at once."""
         rows = _Rows(self.histories.day, self._counts, queries)
         inputs = {}
         if self._architecture in READS_SUMMARY:

@@ -7,7 +7,7 @@ from datetime import date
 import numpy as np
 
 from caselink.engine.risk.examples import Records
-from caselink.engine.risk.features import Features, Queries, Vocabulary
+from caselink.engine.risk.features import Features, Vocabulary
 from caselink.engine.risk.learners.catalogue import fit_graphs
 from caselink.engine.risk.learners.summary import PERIODS
 from caselink.engine.risk.options import RiskOptions
@@ -20,7 +20,6 @@ _FEWEST_CHARGED = 5
 _FEWEST_DAYS = 30
 _HELD_OUT_ONE_IN = 5
 _MOST_EXAMPLES = 300_000
-_RECENT_DAYS = 365
 
 
 @dataclass(frozen=True)
@@ -34,8 +33,8 @@ class Fit:
     """(people,) Who was kept out of the trial's training."""
 
 
-def answered_days(records: Records, horizon_days: int) -> tuple[int, int]:
-    """The first and last day of the latest year whose horizon has passed. Refuses records too thin to learn from."""
+def check_enough(records: Records, horizon_days: int) -> None:
+    """Refuses records too short or too thin to learn from."""
     last = records.last_day - horizon_days
     if last - records.first_day < _FEWEST_DAYS:
         raise CaselinkError(
@@ -44,7 +43,6 @@ def answered_days(records: Records, horizon_days: int) -> tuple[int, int]:
             f"within {horizon_days:,} days needs at least {horizon_days + _FEWEST_DAYS:,}. "
             "Give a longer history, or a shorter --horizon-days."
         )
-    first = max(records.first_day, last - _RECENT_DAYS)
     people = len(records.on(last))
     answered = records.at_bookings(records.first_day, last)
     charged = len(np.unique(records.person(answered)[records.outcomes(answered, horizon_days)[:, 0]]))
@@ -54,7 +52,6 @@ def answered_days(records: Records, horizon_days: int) -> tuple[int, int]:
             f"{charged:,} of them again within {horizon_days:,} days. Training needs at least {_FEWEST_PEOPLE} and "
             f"{_FEWEST_CHARGED}. Give more bookings, and check that each person keeps one person_id."
         )
-    return first, last
 
 
 def learn_vocabulary(records: Records, horizon_days: int) -> Vocabulary:
@@ -65,29 +62,23 @@ def learn_vocabulary(records: Records, horizon_days: int) -> Vocabulary:
 def fit(records: Records, features: Features, options: RiskOptions, progress: Progress) -> Fit:
     """Trains twice: a trial without a fifth of the people, which shows how far to trust it, and then on everyone."""
     horizon_days = options.horizon_days
+    check_enough(records, horizon_days)
     random = np.random.default_rng(options.seed)
-    recent = _at_most(records.sample(*answered_days(records, horizon_days), random), random)
-    asked = records.sample(records.first_day, records.last_day - math.ceil(PERIODS[1] * horizon_days), random)
-    asked = _at_most(asked, random)
+    asked = records.sample(records.last_day - math.ceil(PERIODS[1] * horizon_days), random)
+    asked = asked[np.sort(random.permutation(len(asked))[:_MOST_EXAMPLES])]
     examples = records.examples(asked, features(asked), horizon_days)
     held_out = _hold_out(records, horizon_days, random)
-    unseen = held_out[records.person(asked)]
-    since_days, outcomes = recent.since_days(records.histories), records.outcomes(recent, horizon_days)
+    unseen, answered = held_out[records.person(asked)], examples.seen == 1
+    outcomes, since_days = np.isfinite(examples.wait), asked.since_days(records.histories)
+
+    def calibrated(committee: Committee, rows: np.ndarray) -> Scorer:
+        log_odds = committee.score(features, asked[rows])
+        return Scorer(committee, Calibration.fit(slope, log_odds, since_days[rows], outcomes[rows]))
 
     trial = Committee(fit_graphs(examples[~unseen], options, progress, f"Trial of {options.architecture}"))
-    answered = asked[unseen & (examples.seen == 1)]
-    slope = fit_slope(trial.score(features, answered), records.outcomes(answered, horizon_days))
-    seen = ~held_out[records.person(recent)]
-    trial_calibration = Calibration.fit(slope, trial.score(features, recent[seen]), since_days[seen], outcomes[seen])
-
+    slope = fit_slope(trial.score(features, asked[unseen & answered]), outcomes[unseen & answered])
     files = fit_graphs(examples, options, progress, f"Training {options.architecture}")
-    committee = Committee(files)
-    calibration = Calibration.fit(slope, committee.score(features, recent), since_days, outcomes)
-    return Fit(files, Scorer(committee, calibration), Scorer(trial, trial_calibration), held_out)
-
-
-def _at_most(queries: Queries, random: np.random.Generator) -> Queries:
-    return queries[np.sort(random.permutation(len(queries))[:_MOST_EXAMPLES])]
+    return Fit(files, calibrated(Committee(files), answered), calibrated(trial, answered & ~unseen), held_out)
 
 
 def _hold_out(records: Records, horizon_days: int, random: np.random.Generator) -> np.ndarray:

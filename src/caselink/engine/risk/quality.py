@@ -1,9 +1,10 @@
 """How well probabilities match outcomes."""
 
 import numpy as np
+from scipy.stats import rankdata
 from sklearn.metrics import average_precision_score, precision_recall_fscore_support, roc_auc_score
 
-from caselink.engine.reporting.statistics import calibration_error
+from caselink.engine.reporting.statistics import Estimate, calibration_error
 from caselink.engine.risk.figures import Quality
 from caselink.schemas.predictions import QUESTIONS
 
@@ -19,6 +20,24 @@ def flag(probabilities: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
 def auc(probabilities: np.ndarray, outcomes: np.ndarray) -> float | None:
     """The chance that a person who was charged has a higher probability than one who wasn't."""
     return float(roc_auc_score(outcomes, probabilities)) if 0 < outcomes.sum() < len(outcomes) else None
+
+
+def auc_difference(ours: np.ndarray, theirs: np.ndarray, outcomes: np.ndarray) -> Estimate:
+    """Our AUC minus theirs on the same people, with DeLong's interval."""
+    charged, uncharged = outcomes.sum(), (~outcomes).sum()
+    if min(charged, uncharged) < 2:
+        return Estimate()
+
+    def beaten(among: np.ndarray) -> np.ndarray:
+        """For each of these people, how many more of the others they outrank by our probabilities than by theirs."""
+        counts = [rankdata(values)[among] - rankdata(values[among]) for values in (ours, theirs)]
+        difference: np.ndarray = counts[0] - counts[1]
+        return difference
+
+    of_charged, of_uncharged = beaten(outcomes) / uncharged, beaten(~outcomes) / charged
+    value = of_charged.mean()
+    reach = 1.96 * np.sqrt(of_charged.var(ddof=1) / charged + of_uncharged.var(ddof=1) / uncharged)
+    return Estimate(value=value, low=value - reach, high=value + reach)
 
 
 def measure(probabilities: np.ndarray, outcomes: np.ndarray) -> dict[str, Quality]:

@@ -15,7 +15,7 @@ PARTS = 1_000_000
 # onnxruntime rounds a lone row, and the rows left over from its vector width, differently from the rest.
 _ROW_MULTIPLE = 8
 _FRESH_HALF_LIFE_DAYS = 7
-_PRIOR_EXAMPLES = 20.0
+_PRIOR_EXAMPLES = 80.0
 
 
 class Committee:

@@ -32,7 +32,7 @@ def fit_graphs(examples: Examples, options: RiskOptions, progress: Progress, sta
 
 def _recipe(architecture: Architecture, examples: Examples) -> Recipe:
     width = {name: values.shape[-1] for name, values in examples.inputs.items()}
-    hazards = partial(Recipe, learning_rate=0.01, passes=6, weight_decay=0.4, periods=PERIODS)
+    hazards = partial(Recipe, learning_rate=0.01, passes=6, weight_decay=0.3, periods=PERIODS)
     make: Callable[[], nn.Module]
     match architecture:
         case "ensemble":
@@ -48,4 +48,4 @@ def _recipe(architecture: Architecture, examples: Examples) -> Recipe:
         case _:
             both_ways, attention = architecture.startswith("bi"), architecture.endswith("attention")
             make = partial(Recurrent, width["sequence"], both_ways=both_ways, attention=attention)
-    return Recipe(partial(OneEach, make), learning_rate=0.001, passes=6, batch=256)
+    return Recipe(partial(OneEach, make), learning_rate=0.001, passes=6, batch=256, fewest_steps=1200)

@@ -33,6 +33,7 @@ class Recipe:
     periods: tuple[float, ...] = (0, 1)
     copies: int = 1
     batch: int = 512
+    fewest_steps: int = 0
 
 
 def fit_network(recipe: Recipe, examples: Examples, options: RiskOptions, advance: Callable[[float], None]) -> bytes:
@@ -49,9 +50,10 @@ def fit_network(recipe: Recipe, examples: Examples, options: RiskOptions, advanc
     alike = by_length(examples.inputs) if "sequence" in examples.inputs else [(slice(None), examples.inputs)]
     parts = [(prepare(*map(torch.from_numpy, inputs.values())), charged[rows], counted[rows]) for rows, inputs in alike]
     size = min(recipe.batch, math.ceil(len(examples) / _FEWEST_BATCHES))
-    copies, passes = (1, 2) if options.quick else (recipe.copies, recipe.passes)
-    steps = passes * sum(math.ceil(len(answers) / size) for _, answers, _ in parts)
-    decay = recipe.weight_decay * min(max(_TUNED_EXAMPLES / len(examples), 1), 25)  # Few examples need more restraint.
+    batches = sum(math.ceil(len(answers) / size) for _, answers, _ in parts)
+    copies, passes = (1, 2) if options.quick else (recipe.copies, max(recipe.passes, recipe.fewest_steps // batches))
+    steps = passes * batches
+    decay = recipe.weight_decay * max(_TUNED_EXAMPLES / len(examples), 1) ** 0.6  # Few examples need more restraint.
 
     with seeded(options.seed):
         networks = [recipe.make() for _ in range(copies)]

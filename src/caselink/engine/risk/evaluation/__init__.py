@@ -1,0 +1,1 @@
+"""Every architecture measured out of time, and the paper's own analyses."""
