@@ -26,6 +26,7 @@ class DeadLetter(BaseModel):
     topic: str
     partition: int
     offset: int
+    timestamp: int = Field(description="The refused record's, in milliseconds since 1970.")
     field: str | None = Field(description="The field at fault, where one is.")
     reason: str
     value_base64: str | None = Field(description="The event's first 256 KiB. Null where it had none, or was erased.")

@@ -55,6 +55,7 @@ def dead_letter(record: Record, error: EventError, keep_value: bool = True) -> M
         topic=record.topic.name,
         partition=record.partition,
         offset=record.offset,
+        timestamp=record.timestamp,
         field=error.field,
         reason=error.reason,
         value_base64=None if value is None else base64.b64encode(value[: limits.EVENT_BYTES]).decode(),

@@ -25,6 +25,7 @@ SESSION_SECONDS = 10
 
 _BUFFERED_RECORDS = 20_000
 _MERGE_WAIT_SECONDS = 2
+_JOIN_SECONDS = 3
 
 
 class _OldestTakesAll(RangePartitionAssignor):
@@ -94,14 +95,18 @@ class KafkaMember(Member):
             )
             stack.callback(self._consumer.close, timeout_ms=2000)
             self._consumer.subscribe(list(self._topics), listener=self._rebalances)
+            # Without fresh metadata the first assignment is made before the partitions are known.
+            self._consumer.bootstrap(TIMEOUT_SECONDS * 1000, refresh=True)
             self._closing = stack.pop_all()
 
     def poll(self, limit: int, timeout: float) -> Poll | None:
         with self._clients.reaching():
             started = time.monotonic()
             buffered = sum(map(len, self._buffers.values()))
-            if buffered < limit or started - self._fetched_at > 1 or not self._settled():
-                self._fetch(0 if buffered else timeout if self._settled() else 0.1)
+            if not self._settled():
+                self._finish_joining()
+            elif buffered < limit or started - self._fetched_at > 1:
+                self._fetch(0 if buffered else timeout)
             while self._settled() and self._starved() and time.monotonic() - started < _MERGE_WAIT_SECONDS:
                 self._fetch(0.05)
             if self._settled():
@@ -148,6 +153,12 @@ class KafkaMember(Member):
 
     def _settled(self) -> bool:
         return self._adopted == self._rebalances.begun
+
+    def _finish_joining(self) -> None:
+        """The client's own poll can abandon a join that outlasts its timeout, and then never join again."""
+        if self._rebalances.settled != self._rebalances.begun:
+            self._consumer._coordinator.request_rejoin()
+            self._consumer._coordinator.ensure_active_group(timeout_ms=_JOIN_SECONDS * 1000)
 
     def _numbers(self) -> list[int]:
         return sorted({place.partition for place in self._buffers})
