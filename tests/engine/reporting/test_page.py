@@ -36,7 +36,7 @@ def test_a_page_is_self_contained_and_repeatable():
     html = full_page().html()
     assert re.findall(r'(?:src|href)="(\w+)', html) == ["data", "data"]
     assert html == full_page().html()
-    assert re.findall("<td>(.*?)</td>", html) == ["1,200", "0.250", "–", "–", "0.500 (0.095 to 0.905)"]
+    assert re.findall("<td><span>(.*?)</span>", html) == ["1,200", "0.250", "–", "–", "0.500 (0.095 to 0.905)"]
 
 
 def test_the_json_goes_beside_the_page(tmp_path):

@@ -82,8 +82,8 @@ def _performance(held_out: Mapping[str, Any] | None) -> str:
         rows.append(("Calibration error of the best candidate", held_out["top_calibration_error"]))
     return (
         f"{markdown_table(['Measure', 'Value (95% interval)'], rows)}\n\n"
-        "These come from the training history, by cross-fitting: the head that scored a report had not seen it, but "
-        "the encoder and the calibration had. `caselink evaluate linkage` measures on reports that no part has seen."
+        "These come from the latest labelled reports, scored by networks that had not seen them. The calibration was "
+        "fitted to those same reports. `caselink evaluate linkage` measures on reports that no part has seen."
     )
 
 

@@ -1,12 +1,35 @@
 """Series from a whole file, built as the stream would build them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+from caselink.engine.linkage.linker import Linker
+from caselink.engine.linkage.model import LinkageModel
 from caselink.engine.series.book import SeriesBook
 from caselink.engine.series.grouping import Rules
 from caselink.schemas.events import Report, Verdict
 from caselink.schemas.findings import Finding
+from caselink.schemas.progress import Progress, silent
 from caselink.schemas.series import Series
+
+_BATCH = 1000
+
+
+def link_series(
+    model: LinkageModel,
+    reports: Sequence[Report],
+    *,
+    history: Sequence[Report] = (),
+    verdicts: Iterable[Verdict] = (),
+    progress: Progress = silent,
+) -> list[Series]:
+    """Matches `reports` in order, and builds series. The history gives candidates and labels, but no alerts."""
+    linker, alerts = Linker(model), []
+    linker.add([*history, *reports])
+    for start in range(0, len(reports), _BATCH):
+        batch = [report.report_id for report in reports[start : start + _BATCH]]
+        alerts += linker.match(batch).alerts()
+        progress("Linking", start + len(batch), len(reports))
+    return build_series([*history, *reports], alerts, verdicts)
 
 
 def build_series(

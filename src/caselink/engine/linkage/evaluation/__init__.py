@@ -1,0 +1,1 @@
+"""Measures a linkage model by replaying reports that it has not seen."""
