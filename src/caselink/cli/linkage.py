@@ -74,9 +74,8 @@ def train_linkage_model(
         f"Wrote {trained.version} to {model}: {len(reports):,} reports, {metrics['linked_pairs']:,} linked pairs."
     )
     if trained.calibrated:
-        typer.echo(
-            f"Held out, {metrics['held_out'].get('hit@10', 0):.0%} of linked reports had a link in their first ten."
-        )
+        found = metrics["held_out"].get("hit@10", 0)
+        typer.echo(f"Of held-out reports with an earlier link, {found:.0%} had one among their first ten candidates.")
     else:
         typer.echo("It is uncalibrated: scores rank candidates, probabilities are null, and alerts go by a budget.")
     typer.echo(f"Expect alerts on {metrics['alerts']['share_of_reports']:.1%} of reports. See {model / CARD}.")

@@ -19,8 +19,8 @@ _BATCH = 256
 def load_reports(linker: Linker, path: Path, zone: tzinfo = UTC, progress: Progress = silent) -> Iterator[list[str]]:
     """Applies a file's reports, corrections and erasures, and yields the ids of each batch that it stores."""
     done = 0
-    events: Iterator[Any]
     for is_report, events in groupby(accepted_reports(path, zone), lambda event: type(event) is Report):
+        batch: list[Any]
         while batch := list(islice(events, _BATCH)):
             report_ids = [event.report_id for event in batch]
             if not is_report:

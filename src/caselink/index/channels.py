@@ -7,7 +7,7 @@ back nearby and a short way back far off, which is how a link's odds fall, and i
 
 import numpy as np
 
-from caselink.index.machine import compiled, inlined, mix
+from caselink.index.machine import Whole, compiled, inlined, mix
 from caselink.index.records import MINUTES_A_DAY, RARE_KEYS
 from caselink.index.sorted_keys import Tree, scan, seek
 
@@ -24,13 +24,13 @@ _TICK_MINUTES = 15
 
 
 @inlined
-def _key(channel: int, column: int, row: int, record: np.void) -> int:
+def _key(channel: int, column: Whole, row: Whole, record: np.void) -> np.int64:
     name = mix(mix(mix(channel + 1) + np.uint64(column)) + np.uint64(row)) >> np.uint64(_TIME_BITS + 1)
     return np.int64(name) << _TIME_BITS | record["minute"] // _TICK_MINUTES
 
 
 @inlined
-def _cell(position_km: float, level: int, shift: float) -> int:
+def _cell(position_km: float, level: int, shift: float) -> np.int64:
     return np.int64(np.floor(position_km / CELL_KM[level] + shift))
 
 
@@ -53,7 +53,7 @@ def filing_keys(records: np.ndarray, extras: np.ndarray) -> np.ndarray:
 
 @compiled
 def _around(
-    tree: Tree, key: int, record: np.void, first: int, stop: int, depth: int, found: np.ndarray
+    tree: Tree, key: Whole, record: np.void, first: int, stop: int, depth: int, found: np.ndarray
 ) -> tuple[int, float]:
     """Up to `depth` arrivals on each side of a key in its own list, and their rate a day: negative if it ran out."""
     low, high = key & ~_LAST_TICK, key | _LAST_TICK

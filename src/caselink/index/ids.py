@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import orjson
 
-from caselink.index.machine import compiled, inlined, mix, with_room
+from caselink.index.machine import Whole, compiled, inlined, mix, with_room
 from caselink.index.sorted_keys import SortedKeys, Tree, scan, seek
 
 _LENGTH_BITS = 16
@@ -63,13 +63,13 @@ class ReportIds:
 
 
 @inlined
-def span(ids: Spelled, position: int) -> tuple[int, int]:
+def span(ids: Spelled, position: Whole) -> tuple[int, int]:
     """Where one id starts in the text, and its length."""
     return ids.spans[position] >> _LENGTH_BITS, ids.spans[position] & ((1 << _LENGTH_BITS) - 1)
 
 
 @compiled
-def spelling(ids: Spelled, position: int) -> np.ndarray:
+def spelling(ids: Spelled, position: Whole) -> np.ndarray:
     """The bytes of one id."""
     start, length = span(ids, position)
     return ids.text[start : start + length]
@@ -87,7 +87,7 @@ def _spans(text: np.ndarray, count: int) -> np.ndarray:
 
 
 @inlined
-def _hash(text: np.ndarray) -> int:
+def _hash(text: np.ndarray) -> np.int64:
     word = np.uint64(0)
     for byte in text:
         word = mix(word + byte)

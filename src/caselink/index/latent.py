@@ -24,7 +24,7 @@ def fit_centroids(latents: np.ndarray, seed: int) -> np.ndarray:
         return distinct
     means = faiss.Kmeans(LATENT_WIDTH, _LISTS, niter=10, seed=seed % 2**31, min_points_per_centroid=1)
     means.train(distinct)
-    return np.unique(means.centroids.round(), axis=0)
+    return np.unique(np.asarray(means.centroids).round(), axis=0)
 
 
 class LatentIndex:
@@ -51,7 +51,7 @@ class LatentIndex:
         for block in sorted(set(blocks.tolist()) - {0}) if count else ():
             rows, stop = blocks == block, block * BLOCK
             vectors = latents[rows].astype(np.float32)
-            earlier = faiss.SearchParametersIVF(nprobe=1, sel=faiss.IDSelectorRange(0, stop, True))
+            earlier = faiss.SearchParametersIVF(sel=faiss.IDSelectorRange(0, stop, True))  # type: ignore[call-arg]
             newest = (stop - 1) // SEGMENT
             for back in range(min(SEGMENTS_SEARCHED, newest + 1)):
                 index = self._filled(held, newest - back, stop)
@@ -60,10 +60,10 @@ class LatentIndex:
         return nearest.reshape(len(latents), SEGMENTS_SEARCHED * count)
 
     def _filled(self, held: Encoded, segment: int, stop: int) -> faiss.IndexIVFFlat:
-        index, done = self._segments.pop(segment, None) or (
-            faiss.IndexIVFFlat(self._quantiser, LATENT_WIDTH, self._quantiser.ntotal),
-            segment * SEGMENT,
-        )
+        if segment in self._segments:
+            index, done = self._segments.pop(segment)
+        else:
+            index, done = faiss.IndexIVFFlat(self._quantiser, LATENT_WIDTH, self._quantiser.ntotal), segment * SEGMENT
         stop = min(stop, (segment + 1) * SEGMENT)
         if done < stop:
             arrivals = done + np.flatnonzero(held.extras["behaviour_count"][done:stop])

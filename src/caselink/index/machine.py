@@ -10,6 +10,8 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic
 
 F = TypeVar("F", bound=Callable[..., Any])
+Whole = int | np.integer
+Real = float | np.floating
 _CACHE_LINE = 64
 
 
@@ -23,7 +25,12 @@ def inlined(function: F) -> F:
     return cast(F, numba.njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True)(function))  # type: ignore[call-overload]
 
 
-@intrinsic
+def _instruction(emitter: Callable[..., Any]) -> Callable[..., Any]:
+    """Compiled callers leave out the emitter's first argument."""
+    return cast(Callable[..., Any], intrinsic(emitter))
+
+
+@_instruction
 def prefetch(typing: Any, array: Any, position: Any) -> Any:
     """Starts fetching `array[position]` from memory, so that waits for scattered reports overlap."""
 
@@ -37,20 +44,20 @@ def prefetch(typing: Any, array: Any, position: Any) -> Any:
     return types.void(array, types.int64), emit
 
 
-@intrinsic
+@_instruction
 def count_bits(typing: Any, word: Any) -> Any:
     """How many bits of a 64-bit word are set."""
     return types.int64(types.uint64), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
 
 
 @inlined
-def rough_log(value: float) -> np.float32:
+def rough_log(value: Real) -> np.float32:
     """The natural logarithm to within 0.03, read from the bits of a positive float."""
     return np.float32(np.float32(value).view(np.int32)) * np.float32(8.262958e-8) - np.float32(87.99997)
 
 
 @inlined
-def mix(value: int) -> np.uint64:
+def mix(value: Whole) -> np.uint64:
     """Spreads a number over all 64 bits."""
     word = np.uint64(value) * np.uint64(0x9E3779B97F4A7C15)
     word = (word ^ (word >> np.uint64(32))) * np.uint64(0xD6E8FEB86659FD93)

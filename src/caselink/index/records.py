@@ -9,6 +9,8 @@ from caselink.index.machine import inlined
 LATENT_WIDTH = 8
 STYLE_WIDTH = 16
 STYLE_STEP = 1 / 16
+STYLE_LIMIT = 5.0
+"""The most that style can say, in log-odds. Real styles have heavier tails than the model of them."""
 RARE_KEYS = 2
 MINUTES_A_DAY = 1440
 
@@ -86,6 +88,7 @@ def style_log_ratio(one: np.void, other: np.void) -> np.float32:
     for axis in range(STYLE_WIDTH):
         product = np.int32(product + np.int32(one["style"][axis]) * np.int32(other["style"][axis]))
     ratio = np.float32(product) * np.float32(STYLE_STEP**2) + one["style_bias"] + other["style_bias"]
+    ratio = ratio if ratio < STYLE_LIMIT else np.float32(STYLE_LIMIT)
     return ratio if one["style_bias"] * other["style_bias"] != 0 else np.float32(0)
 
 

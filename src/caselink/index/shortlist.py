@@ -68,7 +68,7 @@ def keep_best(pool: np.ndarray, scores: np.ndarray, best: np.ndarray) -> None:
         cut, room = cut - 1, room - counts[cut]
     kept = 0
     for position, score in enumerate(scores):
-        level = np.int32((score - lowest) * scale)
+        level = int((score - lowest) * scale)
         if level == cut and room:
             level, room = level + 1, room - 1
         if kept == len(best):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caselink.index.machine import compiled, inlined, with_room
+from caselink.index.machine import Whole, compiled, inlined, with_room
 
 LEAF = 256
 _NO_ARRIVAL = np.iinfo(np.int32).max
@@ -59,7 +59,7 @@ class SortedKeys:
 
 
 @compiled
-def seek(tree: Tree, key: int, arrival: int) -> tuple[int, int]:
+def seek(tree: Tree, key: Whole, arrival: Whole) -> tuple[int, int]:
     """The directory slot, and the position in its leaf, of the first pair that is not less than this one."""
     slot, span = 0, tree.counts[0]
     while span > 1:
@@ -79,7 +79,15 @@ def seek(tree: Tree, key: int, arrival: int) -> tuple[int, int]:
 
 @compiled
 def scan(
-    tree: Tree, slot: int, position: int, step: int, low: int, high: int, first: int, stop: int, found: np.ndarray
+    tree: Tree,
+    slot: int,
+    position: int,
+    step: Whole,
+    low: Whole,
+    high: Whole,
+    first: Whole,
+    stop: int,
+    found: np.ndarray,
 ) -> tuple[int, int]:
     """Fills `found` with arrivals in [first, stop), going one way from a `seek` while the keys stay in [low, high].
 

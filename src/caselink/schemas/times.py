@@ -1,6 +1,6 @@
 """ISO 8601 times, read in the configured zone where they carry no offset."""
 
-from datetime import UTC, date, datetime, time, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from typing import Annotated
 
 from pydantic import BeforeValidator, ValidationInfo, WithJsonSchema
@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, ValidationInfo, WithJsonSchema
 from caselink.schemas import limits
 
 _LONGEST_DATE = len("2024-01-31")
+_MINUTE = timedelta(minutes=1)
 _LAST_SECOND = time(23, 59, 59)
 
 
@@ -33,7 +34,11 @@ def read_time(value: object, zone: tzinfo = UTC, *, end_of_day: bool = False) ->
             moment = datetime.combine(moment, _LAST_SECOND)
     if not limits.FIRST_YEAR <= moment.year <= limits.LAST_YEAR:
         raise ValueError(f"is outside the years {limits.FIRST_YEAR} to {limits.LAST_YEAR}")
-    return moment if moment.tzinfo else moment.replace(tzinfo=zone)
+    if moment.tzinfo is UTC:
+        return moment
+    # A fixed offset in whole minutes, as JSON will hold it: times in a named zone compare by the wall clock.
+    offset = (moment if moment.tzinfo else moment.replace(tzinfo=zone)).utcoffset() or timedelta()
+    return moment.replace(tzinfo=timezone(int(offset / _MINUTE) * _MINUTE))
 
 
 def _start(value: object, info: ValidationInfo) -> datetime:

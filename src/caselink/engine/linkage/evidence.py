@@ -47,6 +47,7 @@ WIDTH = len(FEATURES)
 WEIGHT_STEP = 1 / 1024
 _LONG_DAYS = 200
 _QUIRK_VARIANCE = 0.008
+_QUIRK_LIMIT = 12.0  # Codes come in clusters, such as a gun, shots and casings, so each further one says less.
 _FINEST_LOG_KM = float(np.log(channels.CELL_KM[0]))
 _LEVEL_LOG_KM = float(np.log(channels.CELL_KM[1] / channels.CELL_KM[0]))
 
@@ -76,7 +77,7 @@ def _in_phase(one: np.void, other: np.void, period_minutes: int) -> np.float32:
 
 
 @inlined
-def _series_slot(series: np.ndarray, name: int) -> int:
+def _series_slot(series: np.ndarray, name: np.int64) -> np.int64:
     slot = (name >> 1) & (len(series) - 1)
     while series[slot] != 0 and series[slot] != name:
         slot = (slot + 1) & (len(series) - 1)
@@ -160,7 +161,7 @@ def compare(
             no_place = np.isnan(squared)
             km = np.float32(rough.unknown_km) if no_place else np.sqrt(squared)
             log_km, days = rough_log(km + np.float32(NEAR_KM)), likely_gap_days(record, other)
-            scale = min(max((log_km - _FINEST_LOG_KM) * (1 / _LEVEL_LOG_KM), 0), channels.LEVELS - 1e-3)
+            scale = min(max((float(log_km) - _FINEST_LOG_KM) * (1 / _LEVEL_LOG_KM), 0.0), channels.LEVELS - 1e-3)
             level = int(scale)
             as_near = crowding[level] + (scale - level) * (crowding[level + 1] - crowding[level])
             both = (extra["behaviour_count"] > 0) & (other_extra["behaviour_count"] > 0)
@@ -175,7 +176,7 @@ def compare(
                 _in_phase(record, other, 7 * MINUTES_A_DAY),
                 crowding[0],
                 crowding[2],
-                np.float32(shared_quirks * WEIGHT_STEP),
+                np.float32(shared_quirks * WEIGHT_STEP / (1 + shared_quirks * (WEIGHT_STEP / _QUIRK_LIMIT))),
                 np.float32(shared_rarity * WEIGHT_STEP),
                 style_log_ratio(record, other),
                 latent_distance(extra, other_extra),

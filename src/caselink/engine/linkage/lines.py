@@ -1,4 +1,6 @@
-"""Findings as JSON, written straight from arrays: a hundred Python objects a report would cost more than finding them."""
+"""Findings as JSON, straight from arrays. A Python object for each candidate would cost more than finding it."""
+
+from itertools import pairwise
 
 import numpy as np
 import orjson
@@ -22,8 +24,8 @@ def write_lines(
     """One `Finding` a report, without explanations."""
     middle = np.frombuffer(b',"model_version":' + orjson.dumps(version) + b',"candidates":[', np.uint8)
     text, ends = _write(spell(report_ids), middle, held, arrivals, scores, probability(scores), calibrated)
-    view, edges = memoryview(text), [0, *ends.tolist()]  # type: ignore[arg-type]
-    return [bytes(view[start:end]) for start, end in zip(edges, edges[1:], strict=False)]
+    view, edges = text.data, [0, *ends.tolist()]
+    return [bytes(view[start:end]) for start, end in pairwise(edges)]
 
 
 def probability(scores: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""A case base and the model that searches it. The commands, the workers, the console and the Python API all use this."""
+"""A case base and the model that searches it. Every interface links reports through this."""
 
 import zipfile
 from collections.abc import Sequence

@@ -31,9 +31,9 @@ class Frame(BaseModel):
         if kind is None:
             return cls()
         if kind == "degrees":
-            lat, lon = np.median([(r.lat, r.lon) for r in reports if r.place_kind == kind], axis=0).round()  # type: ignore[arg-type]
+            lat, lon = np.median([(r.lat, r.lon) for r in reports if r.place_kind == kind], axis=0).round()
             return cls(kind=kind, lat=lat, lon=lon)
-        x, y = np.median([(r.x, r.y) for r in reports if r.place_kind == kind], axis=0).round(-4)  # type: ignore[arg-type]
+        x, y = np.median([(r.x, r.y) for r in reports if r.place_kind == kind], axis=0).round(-4)
         return cls(kind=kind, x=x, y=y)
 
     @cached_property

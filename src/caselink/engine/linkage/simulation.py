@@ -13,8 +13,8 @@ from caselink.schemas.events import Report
 
 _ASPECTS = {
     "Target": "flat, terraced house, detached house, farm, shop, office, garage, school, building site, care home",
-    "Approach": "on foot, by car, by van, by bicycle, by moped, over a fence, from an alley, across gardens, via the roof",
-    "Entry": "front door, back door, patio door, ground window, upper window, skylight, cellar, letterbox, unlocked door",
+    "Approach": "on foot, by car, by van, by bicycle, by moped, over a fence, from an alley, across gardens",
+    "Entry": "front door, back door, patio door, ground window, upper window, skylight, cellar, letterbox, unlocked",
     "Method": "pried, lock snapped, lock drilled, glass smashed, glass removed, kicked in, key used, hinges removed",
     "Tool": "crowbar, screwdriver, brick, ladder, bolt cutters, grinder, hook and cane, garden tool, hammer",
     "Ruse": "meter reader, courier, roofer, lost pet, charity collector, asked for water, police officer",

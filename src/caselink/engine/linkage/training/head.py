@@ -22,7 +22,7 @@ _RULE = {
     "log_distance": -0.9,
     "log_crimes_as_near": -0.4,
     "log_gap": -0.7,
-    "shared_quirks": 0.45,
+    "shared_quirks": 0.7,
     "style_log_ratio": 0.65,
 }
 _RULE_INTERCEPT = -3.0
@@ -96,7 +96,7 @@ class Mean(nn.Module):
 def fit_fusion(
     features: np.ndarray, real: np.ndarray, linked: np.ndarray, folds: np.ndarray, progress: Progress
 ) -> Fusion:
-    """From shortlists (reports, shortlist, WIDTH), which of their places are filled and linked, and each report's fold."""
+    """From shortlists (reports, shortlist, WIDTH), which places are filled and linked, and each report's fold."""
     pairs, weights, linked_pairs = _thin(features, real, linked)
     fusion = Fusion(pairs[weights > 0])
     log_weights = weights.log().clamp(min=-1e4)[..., None]
