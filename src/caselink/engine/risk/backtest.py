@@ -12,7 +12,6 @@ from caselink.engine.risk.training import train_on
 from caselink.schemas.errors import CaselinkError
 from caselink.schemas.events import Booking
 from caselink.schemas.progress import Progress
-from caselink.schemas.times import read_time
 
 
 class Backtest:
@@ -49,12 +48,12 @@ class Backtest:
 
     def earlier(self, day: int) -> Records:
         """What a model may learn from if it is to be tested after `day`."""
-        until = read_time(date.fromordinal(day), self._zone, end_of_day=True)
+        until = date.fromordinal(day)
         try:
             records = Records(gather(self._bookings, self._zone, until))
             check_enough(records, self.options.horizon_days)
         except CaselinkError as error:
-            raise CaselinkError(f"A test out of time trains on the bookings up to {until:%F} alone. {error}") from None
+            raise CaselinkError(f"A test out of time trains on the bookings up to {until} alone. {error}") from None
         return records
 
     def model(self, options: RiskOptions, day: int) -> RiskModel:

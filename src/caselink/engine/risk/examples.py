@@ -103,6 +103,8 @@ class Records:
 
 def _covered(day: np.ndarray) -> tuple[int, int]:
     """The first and last day, but for strays. One mistyped year would pass for decades in which nobody was charged."""
+    low, high = np.quantile(day, [0.1, 0.9], method="nearest")
+    day = day[(day >= low - 2 * (high - low)) & (day <= high + 2 * (high - low))]  # Placeholders, such as 1900-01-01.
     low, inner_low, inner_high, high = np.quantile(day, [0.01, 0.1, 0.9, 0.99], method="nearest")
     within = day[(day >= low - (inner_low - low) / 2 - 7) & (day <= high + (high - inner_high) / 2 + 7)]
     return int(within.min()), int(within.max())

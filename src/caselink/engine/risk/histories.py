@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime, tzinfo
+from datetime import date, datetime, time, tzinfo
 from typing import Literal
 
 import numpy as np
 
 from caselink.schemas.events import Booking
+from caselink.schemas.times import read_time
 
 ADULT_YEARS = 18
 YEAR_DAYS = 365.25
@@ -37,14 +38,15 @@ class Histories:
         return np.repeat(np.arange(len(self.person_ids)), np.diff(self.bounds))
 
 
-def gather(bookings: Iterable[Booking], zone: tzinfo, until: datetime | None = None) -> Histories:
-    """Each person's history up to a moment, by id. Of their bookings with one id, the later in `bookings` stands."""
+def gather(bookings: Iterable[Booking], zone: tzinfo, as_of: date | datetime | None = None) -> Histories:
+    """Each person's history up to a day or a moment, by id. Of their bookings with one id, the later given stands."""
     people: dict[str, dict[str, Booking]] = {}
     for booking in bookings:
         people.setdefault(booking.person_id, {})[booking.booking_id] = booking
     histories = (people[person_id].values() for person_id in sorted(people))
-    if until is None:
+    if as_of is None:
         return screen(histories, zone)
+    until = read_time(as_of if isinstance(as_of, datetime) else datetime.combine(as_of, time.max), zone)
     return screen(([booking for booking in own if booking.booked_at <= until] for own in histories), zone)
 
 

@@ -77,7 +77,7 @@ class RiskModel:
         `as_of` is a whole day in `zone`, or a moment; by default, each person's latest booking.
         """
         until = None if as_of is None else read_time(as_of, zone, end_of_day=True)
-        return self._predict(gather(bookings, zone, until), until, zone, None)
+        return self._predict(gather(bookings, zone, as_of), until, zone, None)
 
     def predict_histories(
         self, histories: Iterable[Iterable[Booking]], revisions: Sequence[int | str], *, zone: tzinfo = UTC
