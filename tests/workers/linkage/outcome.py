@@ -1,6 +1,7 @@
 """Running the linkage worker, and reading what it left."""
 
 from collections.abc import Iterable
+from datetime import UTC, datetime
 from zlib import crc32
 
 from caselink.engine.linkage.linker import Linker
@@ -58,7 +59,10 @@ def verdict(first: str, second: str, kind: str = "linked", reason: str = "same t
 
 
 def moved(report: Report) -> Report:
-    """The report, corrected to somewhere far from every other."""
+    """The report, corrected to a place and time far from every other's."""
+    spread = crc32(report.report_id.encode())
+    when = datetime(1850 + spread % 100, 1, 1, tzinfo=UTC)
+    changes = {"lat": -report.lat, "lon": spread % 180, "occurred_from": when, "occurred_to": None}
     return report.model_copy(
-        update={"lat": -report.lat, "lon": crc32(report.report_id.encode()) % 180, "behaviours": []}
+        update=changes | {"behaviours": [f"b{(spread + 37 * step) % 446:03}" for step in range(38)]}
     )

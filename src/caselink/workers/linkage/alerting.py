@@ -1,7 +1,7 @@
 """The open alerts, and the reports that each one names."""
 
 from collections.abc import Collection, Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -12,11 +12,13 @@ from caselink.workers.transport.interface import Message
 
 STATE_KEY = b"alert:"
 
+_Figures = tuple[float, float | None, float | None]
+
 
 class _Open(NamedTuple):
     alert_id: str
     model_version: str
-    scores: dict[str, float]
+    candidates: dict[str, _Figures]
 
 
 class OpenAlerts:
@@ -26,8 +28,9 @@ class OpenAlerts:
         self._alerts: dict[str, _Open] = {}
         self._naming: dict[str, list[str]] = {}
         for alert in map(orjson.loads, stored):
-            scores = {candidate["report_id"]: candidate["score"] for candidate in alert["candidates"]}
-            self._hold(alert["report_id"], _Open(alert["alert_id"], alert["model_version"], scores))
+            self._hold(
+                alert["report_id"], _Open(alert["alert_id"], alert["model_version"], _figures(alert["candidates"]))
+            )
 
     def naming(self, report_ids: Iterable[str]) -> list[str]:
         """The reports whose alerts have one of these as a candidate."""
@@ -41,13 +44,13 @@ class OpenAlerts:
         held = self._alerts.get(report_id)
         if held is None or finding is None:
             return held is None and finding is None
-        scores = _scores(finding)
-        involved = report_id in corrected or any(candidate in corrected for candidate in scores)
-        return scores == held.scores if involved else scores.keys() == held.scores.keys()
+        now = _figures(map(vars, finding.candidates))
+        involved = report_id in corrected or any(candidate in corrected for candidate in now)
+        return now == held.candidates if involved else now.keys() == held.candidates.keys()
 
     def raise_alert(self, alert_id: str, finding: Finding) -> list[Message]:
         """Opens an alert for a report that has none."""
-        self._hold(finding.report_id, _Open(alert_id, finding.model_version, _scores(finding)))
+        self._hold(finding.report_id, _Open(alert_id, finding.model_version, _figures(map(vars, finding.candidates))))
         return _messages(Alert(alert_id=alert_id, status="raised", **dict(finding)))
 
     def retract(self, report_id: str, reason: RetractionReason) -> list[Message]:
@@ -55,7 +58,7 @@ class OpenAlerts:
         held = self._alerts.pop(report_id, None)
         if held is None:
             return []
-        for candidate in held.scores:
+        for candidate in held.candidates:
             self._naming[candidate].remove(report_id)
             if not self._naming[candidate]:
                 del self._naming[candidate]
@@ -72,12 +75,12 @@ class OpenAlerts:
 
     def _hold(self, report_id: str, alert: _Open) -> None:
         self._alerts[report_id] = alert
-        for candidate in alert.scores:
+        for candidate in alert.candidates:
             self._naming.setdefault(candidate, []).append(report_id)
 
 
-def _scores(finding: Finding) -> dict[str, float]:
-    return {candidate.report_id: candidate.score for candidate in finding.candidates}
+def _figures(candidates: Iterable[dict[str, Any]]) -> dict[str, _Figures]:
+    return {each["report_id"]: (each["score"], each["distance_km"], each["gap_days"]) for each in candidates}
 
 
 def _messages(alert: Alert) -> list[Message]:

@@ -9,6 +9,7 @@ from typing import Any
 from caselink.engine.linkage.linker import Linker
 from caselink.engine.linkage.model import LinkageModel
 from caselink.schemas.errors import CaselinkError, EventError
+from caselink.schemas.events import Report
 from caselink.schemas.settings import Settings
 from caselink.workers import metrics
 from caselink.workers.health import Health
@@ -46,6 +47,7 @@ class Replica:
         """Loads a snapshot, reads the ledger to its end, and then keeps up with it."""
         self._transport.create([LEDGER])
         if not self._ledger:
+            _warm_up(self.model)
             self._load_snapshot()
         with self._transport.reader([LEDGER], {_PLACE: self._offset}) as reader:
             for records in reader.catch_up():
@@ -148,3 +150,12 @@ class Replica:
                 self._saved_sequence = sequence
         except (OSError, CaselinkError) as error:
             log.warning("could not save a snapshot, so the next start will be slower", error=error)
+
+
+def _warm_up(model: LinkageModel) -> None:
+    """Compiled code loads on first use, which should not be while a report waits and the index is locked."""
+    linker = Linker(model)
+    fields = {"occurred_from": "2000-01-01", "behaviours": []}
+    matches = linker.link([Report.model_validate({"report_id": name, **fields}) for name in ("a", "b")])
+    matches.lines()
+    matches.findings(explain=True)

@@ -13,8 +13,11 @@ from caselink.workers.outage import Outage
 from caselink.workers.topics import TICK, Topic
 from caselink.workers.transport.interface import Message, Record
 
-LARGEST_RECORD_BYTES = 16 * 1024 * 1024
-"""Far above the limit on an event, so that one too large becomes a dead letter rather than the producer's problem."""
+LARGEST_RECORD_BYTES = 16_777_213
+"""Far above the limit on an event, so that one too large becomes a dead letter rather than the producer's problem.
+
+A Kafka topic has no label, so this odd figure is also how we know the topics that we created.
+"""
 
 TIMEOUT_SECONDS = 30
 

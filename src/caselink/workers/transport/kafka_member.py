@@ -16,6 +16,7 @@ from typing import Any
 from kafka import AsyncConsumerRebalanceListener, OffsetAndMetadata, TopicPartition, errors
 from kafka.coordinator.assignors.range import RangePartitionAssignor
 
+from caselink.workers.logs import log
 from caselink.workers.topics import Topic
 from caselink.workers.transport.interface import Member, Message, Poll, Record
 from caselink.workers.transport.kafka_clients import TIMEOUT_SECONDS, KafkaClients, as_records, close_producer
@@ -168,11 +169,14 @@ class KafkaMember(Member):
         self._generation = self._consumer.group_metadata()
         self._buffers = {place: deque() for place in self._consumer.assignment()}
         before, self._committed = self._committed, {}
+        starts = self._consumer.beginning_offsets(list(self._buffers)) if self._buffers else {}
         for place in self._buffers:
             # The broker answers only once the last owner's transaction has ended, one way or the other.
             found = self._consumer.committed(place, metadata=True, timeout_ms=TIMEOUT_SECONDS * 1000)
             self._committed[place] = (found.offset, found.metadata) if found else None
             self._positions[place] = found.offset if found else 0
+            if (missed := starts[place] - self._positions[place]) > 0:
+                log.error("records expired before any worker read them", topic=place.topic, at_most=missed)
             self._consumer.seek(place, self._positions[place])
         return self._committed != before
 

@@ -49,18 +49,18 @@ def create_topics(admin: KafkaAdminClient, topics: Sequence[Topic], settings: Se
 
 
 def check_topics(admin: KafkaAdminClient, topics: Sequence[Topic], settings: Settings) -> None:
-    """Corrects the settings of our own topics. Inputs and outputs may be someone else's, so they get a warning."""
+    """Corrects the settings of our own topics. An input or output that someone else created only gets a warning."""
     by_name = {settings.prefix + topic.name: topic for topic in topics}
     described = admin.describe_configs([ConfigResource("topic", name) for name in by_name], config_filter="all")
     for topic_state in admin.describe_topics(list(by_name)):
         name, width = topic_state["name"], len(topic_state["partitions"])
         topic = by_name[name]
         actual = {key: config["value"] for key, config in described["topic"][name].items()}
-        if topic.kind in ("input", "output"):
+        if topic.kind in ("input", "output") and actual.get("max.message.bytes") != str(LARGEST_RECORD_BYTES):
             if actual and not _expires_within(actual, settings.erasure_seconds * 1000):
                 log.warning("this topic keeps erased events longer than erasure_days; lower its retention", topic=name)
             continue
-        if width > 1 and not topic.shared:
+        if width > 1 and not topic.shared and topic.kind not in ("input", "output"):
             raise CaselinkError(f"{name} has {width} partitions, and must have one. Let caselink create it.")
         wanted = topic_config(topic, settings)
         if wrong := {key: value for key, value in wanted.items() if actual.get(key) != value}:
