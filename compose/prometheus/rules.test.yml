@@ -204,3 +204,18 @@ tests:
           - exp_labels: {severity: ticket}
             exp_annotations:
               summary: "Analysts reject over three leads in four. Run `caselink retrain` and compare."
+
+  - name: the mean probability doubles
+    interval: 5m
+    input_series:
+      - {series: 'caselink_predictions_total', values: 0+100x80}
+      - {series: 'caselink_drift_probability_total', values: 0+30x24 720+60x55}
+      - {series: 'caselink_drift_reference{figure="probability"}', values: 0.3x80}
+    alert_rule_test:
+      - {eval_time: 2h, alertname: CaselinkPredictionShift, exp_alerts: []}
+      - eval_time: 5h
+        alertname: CaselinkPredictionShift
+        exp_alerts:
+          - exp_labels: {severity: ticket}
+            exp_annotations:
+              summary: "The mean prediction has moved from that at training. Evaluate the risk model on recent bookings."

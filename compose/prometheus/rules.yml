@@ -77,8 +77,14 @@ groups:
         expr: sum(increase(caselink_verdicts_total{verdict!="unsure"}[14d]))
       - record: caselink:verdict_precision:14d
         expr: sum(increase(caselink_verdicts_total{verdict="linked"}[14d])) / (caselink:decided_verdicts:14d > 0)
+      - record: caselink:predictions:7d
+        expr: sum(increase(caselink_predictions_total[7d]))
+      - record: caselink:probability_to_trained:7d
+        expr: >
+          sum(increase(caselink_drift_probability_total[7d])) / (caselink:predictions:7d > 0)
+          / max(caselink_drift_reference{figure="probability"})
 
-      # Each of these needs enough reports or verdicts that chance alone would rarely set it off.
+      # Each of these needs enough events that chance alone would rarely set it off.
       - alert: CaselinkUnseenBehaviours
         expr: caselink:unseen_behaviour_share:1d > 0.05 and caselink:reports:1d >= 50
         for: 1h
@@ -105,3 +111,9 @@ groups:
         labels: {severity: ticket}
         annotations:
           summary: "Analysts reject over three leads in four. Run `caselink retrain` and compare."
+      - alert: CaselinkPredictionShift
+        expr: abs(caselink:probability_to_trained:7d - 1) > 0.25 and caselink:predictions:7d >= 200
+        for: 1h
+        labels: {severity: ticket}
+        annotations:
+          summary: "The mean prediction has moved from that at training. Evaluate the risk model on recent bookings."

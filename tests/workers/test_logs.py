@@ -35,3 +35,11 @@ def test_an_error_that_could_quote_an_event_keeps_only_its_type_and_place():
     )
     assert "person-7" not in text
     assert [(line["error"], line["trace"]) for line in lines] == [("KeyError", "<string>:2")] * 2
+
+
+def test_a_library_that_repeats_itself_is_heard_once_and_we_are_heard_every_time():
+    _, lines = logged(
+        "for port in range(3): logging.getLogger('kafka').error('port %d is shut', port); log.warning('waiting')\n"
+        "logging.getLogger('kafka').error('login failed')"
+    )
+    assert [line["event"] for line in lines] == ["port 0 is shut", "waiting", "waiting", "waiting", "login failed"]

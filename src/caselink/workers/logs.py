@@ -6,6 +6,7 @@ Log counts, topics, partitions and offsets, never an id or an event's content. P
 import logging
 import re
 import sys
+import time
 import traceback
 from collections.abc import Iterable
 from pathlib import Path
@@ -16,6 +17,7 @@ from structlog.typing import EventDict, Processor, WrappedLogger
 from caselink.schemas.errors import CaselinkError
 
 HIDDEN = "[hidden]"
+REPEAT_SECONDS = 60
 
 _URL_CREDENTIALS = re.compile(r"(?<=://)[^/\s]*(?=@)")
 _SHARED: list[Processor] = [structlog.stdlib.add_log_level, structlog.processors.TimeStamper("iso", key="time")]
@@ -47,6 +49,24 @@ def describe_error(error: BaseException) -> str:
     return kind.__name__
 
 
+class _Repeats(logging.Filter):
+    """In an outage a library says the same things several times a second. Once a minute is enough."""
+
+    def __init__(self) -> None:
+        self._said: set[str] = set()
+        self._forget_at = 0.0
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if record.name == "caselink":
+            return True
+        if time.monotonic() > self._forget_at:
+            self._said, self._forget_at = set(), time.monotonic() + REPEAT_SECONDS
+        gist = re.sub(r"\d+", "", record.getMessage())
+        new = gist not in self._said
+        self._said.add(gist)
+        return new
+
+
 def configure_logs(level: str = "info", secrets: Iterable[str] = ()) -> None:
     """Sends our logs, and libraries' warnings, to standard error."""
     hidden = tuple(secrets)
@@ -64,6 +84,7 @@ def configure_logs(level: str = "info", secrets: Iterable[str] = ()) -> None:
         return entry
 
     handler = logging.StreamHandler()
+    handler.addFilter(_Repeats())
     handler.setFormatter(
         structlog.stdlib.ProcessorFormatter(
             foreign_pre_chain=[*_SHARED, structlog.stdlib.add_logger_name],

@@ -158,8 +158,9 @@ def test_a_running_worker_erases_a_booking_when_its_time_comes(risk_model, embed
     settings = embedded.model_copy(update={"retention_days": 100})
     with risk_worker(risk_model, settings) as worker:
         worker.wait_until_idle(120)
-        send(settings, booking(booked_at=(datetime.now(UTC) - timedelta(days=100, seconds=-6)).isoformat()))
+        send(settings, booking(booked_at=(datetime.now(UTC) - timedelta(days=50)).isoformat()))
         wait_until(lambda: stored(settings), "the prediction")
+        settings.retention_days = 49  # The same as 51 days passing.
         wait_until(lambda: not stored(settings), "its expiry")
 
 

@@ -1,7 +1,7 @@
 """Trains a successor to the model in service, and compares the two on reports that neither was trained on."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from pydantic import BaseModel
 
@@ -51,8 +51,7 @@ class Contest(BaseModel):
         return "Neither model clearly finds more links."
 
 
-@dataclass(frozen=True)
-class Retraining:
+class Retraining(NamedTuple):
     model: LinkageModel
     contest: Contest | None
     """None where no report is known to be new to the model in service."""
