@@ -73,16 +73,16 @@ def _pack(arrivals: np.ndarray, raw: np.ndarray) -> np.ndarray:
 def _unpack(packed: np.ndarray, top: int) -> Ranking:
     shape, size = (len(packed), top), packed.shape[1]
     ranking = Ranking(np.empty(shape, np.int64), np.empty(shape), np.empty(shape))
-    strengths = np.empty(RIVALS)
+    strengths = np.empty(RIVALS + 1)
     for index, row in enumerate(packed):
-        for place in range(RIVALS):
+        for place in range(RIVALS + 1):
             real = place < size and row[size - 1 - place] >= 0
             strengths[place] = np.exp((row[size - 1 - place] >> 32) * _RAW_STEP - _RAW_LIMIT) if real else 0.0
         rivals = 0.0
         for place in range(top):
             if place <= RIVALS:
                 rivals = 1.0
-                for other in range(RIVALS):
+                for other in range(RIVALS + 1):
                     rivals += strengths[other] * (other != place)
                 rivals = np.log(rivals)
             real = place < size and row[size - 1 - place] >= 0

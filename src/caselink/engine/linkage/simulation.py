@@ -82,8 +82,9 @@ def _careers(random: np.random.Generator, count: int, span_days: float) -> tuple
     pace_days = min(50, span_days / 25) * random.lognormal(0, 0.8, count)
     elapsed = np.cumsum(pace_days[offender] * random.lognormal(0, 1.4, count))
     since_first = elapsed - elapsed[np.searchsorted(offender, offender)]
-    # A career that runs past the end wraps round, which keeps the rate of crime level.
-    day = (random.uniform(0, span_days, count)[offender] + since_first) % span_days
+    # What runs past the end wraps round as someone else's career, which keeps the rate of crime level.
+    laps, day = np.divmod(random.uniform(0, span_days, count)[offender] + since_first, span_days)
+    offender = np.unique(offender + count * laps, return_inverse=True)[1]
     order = np.argsort(day, kind="stable")
     return offender[order], day[order]
 

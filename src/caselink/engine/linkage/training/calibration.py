@@ -8,27 +8,37 @@ from caselink.engine.linkage.rescore import Calibration, Ranking
 LEAST_OUTCOMES = 20
 """Calibration needs this many best candidates known to be linked, and as many known not to be."""
 _RUNNER_UP_WEIGHT = 0.1
-_USUAL = np.array([1.0, 0.0, 0.0])
+_PULL = 5.0
 
 
 def fit_calibration(
-    ranking: Ranking, linked: np.ndarray, known: np.ndarray, by_report: np.ndarray
+    ranking: Ranking, linked: np.ndarray, known: np.ndarray, solved: np.ndarray, by_report: np.ndarray
 ) -> Calibration | None:
-    """A logistic fit at the real share of links, mostly to each report's best candidate. None with too few labels."""
+    """A logistic fit at the real share of links, mostly to each report's best candidate. None with too few labels.
+
+    Crimes tend to be solved a series at a time, so pairs of solved reports are linked far more often than other
+    pairs. For `solved` reports the fit therefore also learns how often a linked and an unlinked candidate is known.
+    """
     outcomes = linked[known[:, 0], 0]
     if min(outcomes.sum(), (~outcomes).sum()) < LEAST_OUTCOMES:
         return None
-    weights = np.outer(by_report, np.where(np.arange(linked.shape[1]) == 0, 1.0, _RUNNER_UP_WEIGHT))[known]
-    terms, truth = np.column_stack([ranking.raw[known], -ranking.rivals[known], np.ones(known.sum())]), linked[known]
+    used = (known | solved[:, None]) & (ranking.arrivals >= 0)
+    weights = np.outer(by_report, np.where(np.arange(linked.shape[1]) == 0, 1.0, _RUNNER_UP_WEIGHT))[used]
+    terms = np.column_stack([ranking.raw[used], -ranking.rivals[used], np.ones(used.sum())])
+    linked, known, solved = linked[used], known[used], solved[used.nonzero()[0]]
 
-    def misfit(values: np.ndarray) -> tuple[float, np.ndarray]:
-        log_odds, pull = terms @ values, (values - _USUAL) * [10, 10, 0]
-        loss = weights @ (np.logaddexp(0, log_odds) - truth * log_odds) + pull @ (values - _USUAL) / 2
-        return loss, terms.T @ (weights * (special.expit(log_odds) - truth)) + pull
+    def misfit(values: np.ndarray) -> float:
+        chance = special.expit(terms @ values[:3])
+        if_linked, if_not = np.where(solved, special.expit(values[3:, None]), 1)
+        unknown = chance * (1 - if_linked) + (1 - chance) * (1 - if_not)
+        likelihood = np.where(known, np.where(linked, chance * if_linked, (1 - chance) * if_not), unknown)
+        return float(_PULL * ((values[0] - 1) ** 2 + values[1] ** 2) - weights @ np.log(likelihood + 1e-12))
 
     # The bounds keep the order of a report's candidates, whatever the labels say.
-    best = optimize.minimize(misfit, _USUAL, jac=True, bounds=[(0.4, None), (-0.4, None), (None, None)])
-    return Calibration(*best.x.round(5).tolist())
+    bounds = [(0.4, None), (-0.4, None), (None, None), (-9, 9), (-9, 9)]
+    share = special.logit(np.clip(known.mean(), 1e-3, 1 - 1e-3))
+    best = optimize.minimize(misfit, [*Calibration(), share, share], bounds=bounds)
+    return Calibration(*best.x[:3].round(4).tolist())
 
 
 def precision_threshold(top_scores: np.ndarray, precision: float) -> float:

@@ -94,10 +94,10 @@ class Mean(nn.Module):
 
 
 def fit_fusion(
-    features: np.ndarray, real: np.ndarray, linked: np.ndarray, folds: np.ndarray, progress: Progress
+    features: np.ndarray, known: np.ndarray, linked: np.ndarray, folds: np.ndarray, progress: Progress
 ) -> Fusion:
-    """From shortlists (reports, shortlist, WIDTH), which places are filled and linked, and each report's fold."""
-    pairs, weights, linked_pairs = _thin(features, real, linked)
+    """From shortlists (reports, shortlist, WIDTH), which pairs' outcomes are known, which are linked, and the folds."""
+    pairs, weights, linked_pairs = _thin(features, known, linked)
     fusion = Fusion(pairs[weights > 0])
     log_weights = weights.log().clamp(min=-1e4)[..., None]
     log_linked = torch.where(linked_pairs, 0.0, -1e4)[..., None]
@@ -119,13 +119,13 @@ def fit_fusion(
     return fusion
 
 
-def _thin(features: np.ndarray, real: np.ndarray, linked: np.ndarray) -> tuple[torch.Tensor, ...]:
+def _thin(features: np.ndarray, known: np.ndarray, linked: np.ndarray) -> tuple[torch.Tensor, ...]:
     """Each shortlist's links and strongest pairs, and a sample of the rest that is weighted to stand for them all."""
-    rule = np.where(real, features @ RULE, -np.inf)
-    certain = real & (linked | (rule >= np.sort(rule, axis=1)[:, [-_STRONGEST]]))
-    order = np.where(real, torch.rand(real.shape).numpy() - certain - linked, 2.0).argsort(axis=1)
+    rule = np.where(known, features @ RULE, -np.inf)
+    certain = known & (linked | (rule >= np.sort(rule, axis=1)[:, [-_STRONGEST]]))
+    order = np.where(known, torch.rand(known.shape).numpy() - certain - linked, 2.0).argsort(axis=1)
     chosen = np.arange(len(order))[:, None], order[:, : _STRONGEST + _SAMPLED]
-    rest = real & ~certain
+    rest = known & ~certain
     stands_for = rest.sum(axis=1, keepdims=True) / np.maximum(rest[chosen].sum(axis=1, keepdims=True), 1)
     weights = (certain[chosen] + rest[chosen] * stands_for).astype(np.float32)
     return tuple(map(torch.from_numpy, (features[chosen], weights, linked[chosen])))

@@ -71,7 +71,7 @@ def train_linkage(
         elif len(labels.links) < LEAST_LINKS:
             scorer = Scorer(Rule())
         else:
-            rough = fit_rough(retriever, rough, labels.links, random)
+            rough = fit_rough(retriever, rough, labels, random)
             retriever = retriever._replace(rough=rough.tables())
             scorer = fit_scorer(retriever, labels, random, progress)
         head = export(scorer.head, {"features": torch.zeros(2, WIDTH)}, ["scores"])

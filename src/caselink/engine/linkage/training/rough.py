@@ -5,6 +5,7 @@ from scipy import optimize, special
 
 from caselink.engine.linkage.evidence import COLUMN
 from caselink.engine.linkage.retrieve import Retriever
+from caselink.engine.linkage.training.labels import Labels
 from caselink.index.records import Encoded
 from caselink.index.rough import LOG_DAYS_KNOTS, LOG_KM_KNOTS, NEAR_KM, RoughWeights
 
@@ -24,13 +25,19 @@ def neutral_km(held: Encoded, random: np.random.Generator) -> float:
     return round(float(max(1 / np.mean(1 / km), np.median(km) / 4)), 3)
 
 
-def fit_rough(
-    retriever: Retriever, usual: RoughWeights, links: np.ndarray, random: np.random.Generator
-) -> RoughWeights:
-    """A logistic regression on the slope between each two knots, pulled towards `usual` and never upwards."""
+def fit_rough(retriever: Retriever, usual: RoughWeights, labels: Labels, random: np.random.Generator) -> RoughWeights:
+    """A logistic regression on the slope between each two knots, pulled towards `usual` and never upwards.
+
+    Only solved reports count: verdicts are on pairs that the last model chose, and would teach it to look no further.
+    """
+    solved, links = np.flatnonzero(labels.solved), labels.links[labels.solved[labels.links].all(axis=1)]
+    if not len(links):
+        return usual
     latest = np.unique(links[::-1, 0], return_index=True)[1]
     rows, earlier = links[::-1][latest][-_MOST_LINKS:].T
-    others = np.column_stack([earlier, random.integers(0, rows[:, None], (len(rows), _STRANGERS))])
+    others = np.column_stack(
+        [earlier, solved[random.integers(0, solved.searchsorted(rows)[:, None], (len(rows), _STRANGERS))]]
+    )
     features, records = retriever.given(rows, others).reshape(others.size, -1), retriever.base.held.records
     quirks = np.bitwise_count(records["quirks"][rows, None] & records["quirks"][others]).sum(axis=2).ravel()
     terms = np.column_stack(

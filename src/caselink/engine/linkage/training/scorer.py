@@ -53,7 +53,7 @@ def fit_scorer(retriever: Retriever, labels: Labels, random: np.random.Generator
     linked = labels.linked(rows[:, None], pairs.arrivals)
     if linked[~hidden].any(axis=1).sum() < LEAST_LINKS:
         return Scorer(Rule())
-    fusion = fit_fusion(pairs.features, pairs.arrivals >= 0, linked, folds, progress)
+    fusion = fit_fusion(pairs.features, labels.known(rows[:, None], pairs.arrivals), linked, folds, progress)
 
     later = np.flatnonzero((folds > 0) & ~hidden)  # The first stretch has too little before it to be typical.
     with torch.no_grad():
@@ -66,7 +66,7 @@ def fit_scorer(retriever: Retriever, labels: Labels, random: np.random.Generator
     last = folds[later] == FOLDS - 1
     weights = np.where(last, 1.0, np.clip((_ENOUGH_TO_CALIBRATE - last.sum()) / max((~last).sum(), 1), 0, 1))
     known &= weights[:, None] > 0
-    calibration = fit_calibration(ranking, linked, known, weights)
+    calibration = fit_calibration(ranking, linked, known, labels.solved[rows[:, 0]], weights)
     queries = np.isin(rows[:, 0], labels.links[:, 0]) & (weights > 0)
     ranks = {"queries": int(queries.sum())} | {
         f"hit@{top}": round(float(linked[queries, :top].any(axis=1).mean()), 4) for top in (1, RIVALS) if queries.any()

@@ -1,0 +1,16 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from caselink.index.ids import ReportIds, spell
+
+
+@given(st.lists(st.text(min_size=1, max_size=256), unique=True, max_size=30), st.data())
+def test_any_ids_are_found_both_ways_until_removed(names, data):
+    kept = data.draw(st.integers(0, len(names)))
+    ids, arrivals = ReportIds(), 3 * np.arange(len(names))
+    ids.add(spell(names), arrivals, 3 * len(names))
+    ids.remove(arrivals[kept:])
+    assert ids.find(spell(names)).tolist() == [*arrivals[:kept], *[-1] * (len(names) - kept)]
+    assert [ids.name(arrival) for arrival in arrivals] == [*names[:kept], *[None] * (len(names) - kept)]
+    assert ids.name(1) is ids.name(-1) is ids.name(10**6) is None
