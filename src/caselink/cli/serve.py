@@ -11,7 +11,9 @@ from caselink.cli.app import app
 
 @app.command(rich_help_panel="Stream")
 def serve(
-    model: Annotated[Path, typer.Option(metavar="DIR", help="The linkage model that the workers use.")],
+    model: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The linkage model that the workers use: DATA/model unless set.")
+    ] = None,
     risk_model: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The risk model, to show its evaluation and audit.")
     ] = None,
@@ -42,4 +44,4 @@ def serve(
     settings = load_settings(kafka=kafka, redis=redis, data=data, zone=zone, console=console)
     # The workers' routine lines would push the link off the screen.
     configure_logs(settings.log_level if "log_level" in settings.model_fields_set else "warning", settings.secrets())
-    serve_console(settings, model, risk_model)
+    serve_console(settings, model or settings.data / "model", risk_model)

@@ -19,6 +19,7 @@ class AccessLog:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._lock = threading.Lock()
+        path.parent.mkdir(0o700, parents=True, exist_ok=True)
         self._append(b"")
 
     def record(self, caller: Caller, action: str, **subject: object) -> None:

@@ -77,12 +77,15 @@ def open_console(settings: Settings, model_folder: Path, risk_folder: Path | Non
 def _bind(console: ConsoleSettings) -> socket.socket:
     family = socket.AF_INET6 if ":" in console.host else socket.AF_INET
     try:
-        return socket.create_server((console.host, console.port), family=family)
+        listener = socket.create_server((console.host, console.port), family=family)
     except OSError as error:
         raise CaselinkError(
             f"The console cannot listen on {console.host}, port {console.port}: {error.strerror}. "
             "Stop whatever holds that port, or choose another with --port."
         ) from None
+    # asyncio sets this only on sockets that it made. Without it, each answer waits 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 @contextmanager

@@ -15,7 +15,7 @@ def marked(field: str) -> str:
 
 def test_markup_in_any_field_is_shown_as_text(tab, embedded, model_folder, risk_folder, reports, tmp_path):
     page, folder = tab.page, shutil.copytree(model_folder, tmp_path / "model")
-    details = {name: marked(name) for name in ("area", "offence", "address")} | {marked("key"): [marked("nested")]}
+    details = {name: marked(name) for name in ("area", "offence", "address")} | {marked("Key"): [marked("nested")]}
     first = twin(
         reports[550],
         marked("first"),
@@ -52,7 +52,7 @@ def test_markup_in_any_field_is_shown_as_text(tab, embedded, model_folder, risk_
         tab.enter(marked("reason"))
         page.locator(".map .pin", has_text="A").hover()
         expect(page.locator(".leaflet-tooltip")).to_have_text(marked("second"))
-        shows("reason", "key", "name", "behaviour", "address", "offender", "incident")
+        shows("reason", "Key", "name", "behaviour", "address", "offender")
 
         tab.sees("Both are in series")
         page.locator(".heading .sub a").click()
@@ -64,7 +64,7 @@ def test_markup_in_any_field_is_shown_as_text(tab, embedded, model_folder, risk_
         tab.visit("series-list", "Series")
         shows("area")
         tab.visit("report", marked("first"), id=marked("first"))
-        shows("second", "key", "name")
+        shows("second", "Key", "name", "incident")
         tab.visit("search", "<img", text="<img class")
         shows("first", "second", "address")
         tab.visit("model", "Model")

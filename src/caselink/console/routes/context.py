@@ -24,6 +24,7 @@ class Pulse(BaseModel):
     problem: str | None = Field(description="Why the console may be out of date.")
     reports: int
     place_kind: PlaceKind | None
+    zone: str = Field(description="That of a description's time, if it carries no offset.")
     threshold: float = Field(description="The score from which a candidate is alerted.")
     tile_url: str | None
     tile_credit: str
@@ -54,6 +55,7 @@ def status(desk: AtDesk) -> Pulse:
             problem=desk.follower.problem,
             reports=len(book.linker),
             place_kind=book.linker.place_kind,
+            zone=desk.settings.zone,
             threshold=book.model.threshold,
             tile_url=settings.tile_url,
             tile_credit=settings.tile_credit,

@@ -10,7 +10,7 @@ export const colour = (name) => getComputedStyle(document.documentElement).getPr
 /** [north, east], or null where the place is unknown. */
 export const placeOf = ({ lat, lon, x, y }) => (lat != null ? [lat, lon] : x != null ? [y, x] : null);
 
-/** The layers for marks that have a place, at the map's present zoom. */
+/** The layers for marks that have a place, at the map's present zoom, and whether any pin had to step aside. */
 export function markLayers(map, marks, lines) {
   const links = lines
     .filter(({ ends }) => ends.every(placeOf))
@@ -23,17 +23,18 @@ export function markLayers(map, marks, lines) {
       }),
     );
   const dots = marks.filter((mark) => mark.label == null).map((mark) => named(dot(mark, 4.5), mark));
-  const pins = spread(
+  const placed = spread(
     map,
     marks.filter((mark) => mark.label != null),
-  ).flatMap(({ mark, at, moved }) => {
+  );
+  const pins = placed.flatMap(({ mark, at, moved }) => {
     // Leaflet reads a string as HTML, so it is only ever given elements.
     const icon = L.divIcon({ html: pin(mark.label, mark.tone), className: "", iconSize: [PIN, PIN] });
     const marker = named(L.marker(at, { icon, keyboard: false }), mark);
     const leader = L.polyline([at, placeOf(mark.report)], { color: colour(mark.tone), weight: 1, interactive: false });
     return moved ? [leader, dot(mark, 3), marker] : [marker];
   });
-  return [...links, ...dots, ...pins];
+  return { layers: [...links, ...dots, ...pins], crowded: placed.some(({ moved }) => moved) };
 }
 
 const dot = ({ report, tone }, radius) =>
@@ -47,7 +48,7 @@ function named(marker, { report, href }) {
 function spread(map, marks) {
   const nodes = marks.map((mark) => {
     const home = map.project(placeOf(mark.report));
-    return { mark, home, x: home.x, y: home.y };
+    return { mark, home, x: home.x, y: home.y, ...(mark.fixed && { fx: home.x, fy: home.y }) };
   });
   d3.forceSimulation(nodes)
     .force(

@@ -24,6 +24,7 @@ export class CrimeMap {
   #others = L.layerGroup();
   #marks = [];
   #lines = [];
+  #unplaced = 0;
   #map;
   #ground;
   #signal;
@@ -33,7 +34,7 @@ export class CrimeMap {
   #turn = 0;
   element = h("figure.map-frame", this.#canvas, this.#caption);
 
-  /** `onMove` gets the box in view, and `onPick` the [north, east] that was clicked. */
+  /** `onPick` gets the [north, east] that was clicked. */
   constructor({ signal }, { onMove, onPick } = {}) {
     const zooms = inMetres() ? { crs: L.CRS.Simple, minZoom: -18, maxZoom: 2 } : { minZoom: 1, maxZoom: 19 };
     const map = (this.#map = L.map(this.#canvas, { ...zooms, ...OPTIONS }).setView([0, 0], zooms.minZoom));
@@ -44,10 +45,10 @@ export class CrimeMap {
     this.#others.addTo(map);
     this.#drawn.addTo(map);
     if (status.has_base_map) this.#drawBase();
-    map.on("zoomend", () => this.#drawMarks());
     map.on("moveend", () => {
       if (!this.#bounds || this.#toFit || signal.aborted) return;
-      onMove?.(this.box);
+      onMove?.();
+      this.#drawMarks();
       this.#drawOthers();
     });
     if (onPick) map.on("click", ({ latlng }) => onPick([latlng.lat, latlng.lng]));
@@ -62,7 +63,8 @@ export class CrimeMap {
   }
 
   /**
-   * Marks are { report, label, tone, href }; one with no label is a dot. Lines are { ends: [report, report], dashed }.
+   * Marks are { report, label, tone, href, fixed }: one with no label is a dot, and a fixed one never steps aside.
+   * Lines are { ends: [report, report], dashed }.
    * `fit` is "all", "none", or "near", which keeps a few distant marks from shrinking the rest to a point.
    */
   show(marks, lines = [], fit = "all") {
@@ -72,16 +74,8 @@ export class CrimeMap {
     const distance = (place) => this.#map.distance(places[0], place);
     const reach = fit === "near" ? Math.max(FAR * d3.median(places, distance), 1000) : Infinity;
     const near = places.filter((place) => distance(place) <= reach);
-    const unplaced = new Set(marks.filter(({ report }) => !placeOf(report)).map(({ report }) => report.report_id)).size;
-    const notes = [
-      near.length < places.length && `Zoom out for ${places.length - near.length} further away.`,
-      unplaced > 0 && `${unplaced} with no known place.`,
-      "Grey dots are other crimes.",
-      tiled() && status.tile_credit,
-    ];
-    const lost = marks.length > 0 && !places.length;
-    this.element.classList.toggle("unplaced", lost);
-    fill(this.#caption, lost ? "No place is known, so there is nothing to map." : notes.filter(Boolean).join(" "));
+    this.#unplaced = count(marks.filter(({ report }) => !placeOf(report)));
+    this.element.classList.toggle("unplaced", marks.length > 0 && !places.length);
     if (fit !== "none" && near.length) this.fit(near);
     this.#drawMarks();
   }
@@ -116,7 +110,18 @@ export class CrimeMap {
 
   #drawMarks() {
     this.#drawn.clearLayers();
-    for (const layer of markLayers(this.#map, this.#marks, this.#lines)) layer.addTo(this.#drawn);
+    const { layers, crowded } = markLayers(this.#map, this.#marks, this.#lines);
+    for (const layer of layers) layer.addTo(this.#drawn);
+    const outside = count(this.#marks.filter(({ report }) => !this.#map.getBounds().contains(placeOf(report))));
+    const notes = [
+      "Grey dots are other crimes.",
+      crowded && "Crowded pins are spread out.",
+      outside > 0 && `${outside} outside this view.`,
+      this.#unplaced > 0 && `${this.#unplaced} with no known place.`,
+      tiled() && status.tile_credit,
+    ];
+    const lost = this.#unplaced > 0 && !this.#marks.length;
+    fill(this.#caption, lost ? "No place is known, so there is nothing to map." : notes.filter(Boolean).join(" "));
   }
 
   async #drawOthers() {
@@ -150,6 +155,8 @@ export class CrimeMap {
     if (shapes && !this.#signal.aborted) L.geoJSON(shapes, { ...style, pointToLayer }).addTo(this.#map);
   }
 }
+
+const count = (marks) => new Set(marks.map(({ report }) => report.report_id)).size;
 
 const inMetres = () => status.place_kind === "metres";
 

@@ -1,9 +1,10 @@
 // A total and the parts that add up to it, each bar starting where the last one ended.
 
 import { h } from "../dom.js";
-import { chance, number, plural, signed } from "../format.js";
+import { chance, number, signed } from "../format.js";
 
-const BEHAVIOUR_ROWS = 5;
+const BEHAVIOUR_ROWS = 4;
+const NEGLIGIBLE = 0.05;
 
 /** Rounds to whole units so that what is printed adds up too: the parts nearest a half give way. */
 export function roundTogether(values, total) {
@@ -41,20 +42,16 @@ export function waterfall(parts, total, { heading, digits }) {
 
 /** Why a candidate has its score: the baseline, what speaks for a link, then what speaks against. */
 export function scoreWaterfall({ explanation, score, probability }) {
-  const parts = explanation.map(({ label, log_odds: value, evidence }) => ({
-    label,
-    value,
-    evidence,
-    start: evidence === "base_rate",
-  }));
+  const parts = explanation.map((part) => ({ ...part, value: part.log_odds, start: part.evidence === "base_rate" }));
   const behaviours = d3.sort(
     parts.filter((part) => part.evidence === "behaviour"),
     (part) => -Math.abs(part.value),
   );
-  const minor = behaviours.length > BEHAVIOUR_ROWS ? behaviours.slice(BEHAVIOUR_ROWS - 1) : [];
-  const shown = parts.filter((part) => !minor.includes(part));
-  if (minor.length)
-    shown.push({ label: plural(minor.length, "other shared behaviour"), value: d3.sum(minor, (part) => part.value) });
+  const minor = behaviours.filter(
+    (part, i) => i >= BEHAVIOUR_ROWS || Math.abs(part.value) < NEGLIGIBLE || !part.behaviour,
+  );
+  const folded = { label: "Other shared behaviours", value: d3.sum(minor, (part) => part.value) };
+  const shown = minor.length > 1 ? [...parts.filter((part) => !minor.includes(part)), folded] : parts;
   const label = probability == null ? "Score" : `Score (a chance of ${chance(probability)})`;
   const ordered = d3.sort(
     shown,

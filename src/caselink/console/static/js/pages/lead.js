@@ -95,7 +95,7 @@ function seriesWords({ series, together }) {
 function scoreWords({ scored, alert_id: alert }) {
   const scale =
     scored.probability == null
-      ? "This model had no solved links to learn chances from, so its score only ranks leads."
+      ? "This model had too few known links to learn chances from, so its score only ranks leads."
       : "Parts are log-odds: +0.7 doubles the odds of a link.";
   return `${scale} Alerts start at ${number(status.threshold, 2)}${alert ? "" : "; this pair has none open"}. The model suggests; you decide.`;
 }

@@ -2,11 +2,10 @@
 
 import { get } from "../api.js";
 import { fill, h, to } from "../dom.js";
-import { CrimeMap } from "../figures/map.js";
-import { day, detail, distance, gap, plural } from "../format.js";
+import { day, detail, distance, gap } from "../format.js";
 import {
+  addressOfLead,
   badge,
-  leadAddress,
   pager,
   rowKeys,
   sharedChips,
@@ -16,12 +15,12 @@ import {
   twoLines,
 } from "../parts/blocks.js";
 import { queueFilters } from "../parts/queue-filters.js";
+import { queueMap } from "../parts/queue-map.js";
 import { empty, loading } from "../parts/states.js";
 import { forgetPassed } from "../parts/verdict-bar.js";
 import { status } from "../pulse.js";
 
 const PAGE = 50;
-const NO_BOX = { west: null, south: null, east: null, north: null };
 
 export default async function queue(view) {
   const filters = view.params;
@@ -30,86 +29,45 @@ export default async function queue(view) {
     history.replaceState(null, "", to("queue", filters));
     ask();
   };
+  reopenAsItFills(view);
   const controls = queueFilters(filters, await get("choices"), changed);
   if (view.signal.aborted) return;
   forgetPassed();
 
-  const inView = h("input", {
-    type: "checkbox",
-    checked: "west" in filters,
-    onchange: () => changed(inView.checked ? map.box : NO_BOX),
-  });
-  const map = new CrimeMap(view, { onMove: (box) => inView.checked && changed(box) });
-  if (inView.checked)
-    map.fit(
-      [
-        [+filters.south || 0, +filters.west || 0],
-        [+filters.north || 0, +filters.east || 0],
-      ],
-      0,
-    );
-  const list = h("section.card.flush", { "aria-label": "Leads" }, loading());
-  const side = h(
-    "aside.card.flush.sticky",
-    { "aria-label": "Map of these leads", hidden: !inView.checked },
-    h("label.tick", inView, "Only leads in this part of the map"),
-    map.element,
+  const map = queueMap(view, filters, changed);
+  const highlight = ({ target }) => map.highlight(target.closest("tbody tr")?.sectionRowIndex);
+  const list = h(
+    "section.card.flush",
+    { "aria-label": "Leads", onfocusin: highlight, onmouseover: highlight },
+    loading(),
   );
-  const summary = h("p.sub");
-  view.show("Queue", h("header.heading", h("h1", "Queue"), summary), controls.element, h("div.split", list, side));
+  const keys = [h("kbd", "J"), " ", h("kbd", "K"), " move, ", h("kbd", "Enter"), " opens."];
+  const heading = h(
+    "header.heading",
+    h("h1", "Queue"),
+    h("p.sub", "A lead for each candidate of each alert, best first, as they are raised. ", keys),
+  );
+  view.show("Queue", heading, controls.element, h("div.split", list, map.element));
   view.keys(rowKeys(list));
-
-  let shown = [];
-  let fittedFor;
-  const draw = (chosen, fit = "none") => {
-    const marks = shown.flatMap((lead) => [
-      { report: lead.candidate, tone: "earlier", label: lead === chosen ? "B" : null, href: address(lead) },
-      { report: lead.report, tone: "later", label: lead === chosen ? "A" : null, href: address(lead) },
-    ]);
-    map.show(
-      marks,
-      shown.map((lead) => ({ ends: [lead.report, lead.candidate] })),
-      fit,
-    );
-  };
-  const highlight = ({ target }) => draw(shown[target.closest("tbody tr")?.sectionRowIndex]);
-  list.addEventListener("focusin", highlight);
-  list.addEventListener("mouseover", highlight);
 
   const render = ({ leads, counts }) => {
     const totals = { ...counts, all: d3.sum(Object.values(counts)) };
-    const address = (offset) => to("queue", { ...filters, offset });
-    const pages = pager({
-      offset: +filters.offset || 0,
-      shown: leads.length,
-      total: totals[filters.status ?? "open"],
-      size: PAGE,
-      address,
-    });
+    const place = { offset: +filters.offset || 0, shown: leads.length, total: totals[filters.status ?? "open"] };
+    const pages = pager({ ...place, size: PAGE, address: (offset) => to("queue", { ...filters, offset }) });
     controls.showCounts(totals);
-    fill(
-      summary,
-      `Best first, from ${plural(status.reports, "report")}. New alerts appear as they are raised. `,
-      h("kbd", "J"),
-      " ",
-      h("kbd", "K"),
-      " move, ",
-      h("kbd", "Enter"),
-      " opens.",
-    );
     fill(list, leads.length ? leadTable(leads, filters.status === "all") : nothing(filters, totals), pages);
-    side.hidden = !inView.checked && !(status.place_kind && leads.length);
-    shown = leads;
-    // A new alert must not move the map from under the analyst; a new filter should.
-    draw(null, !inView.checked && fittedFor !== location.hash ? "all" : "none");
-    if (leads.length) fittedFor = location.hash;
+    map.show(leads);
   };
-  const ask = view.follow("queue", filters, render, (error) =>
-    fill(list, empty("The queue could not be shown", error.message, " ", clearLink())),
-  );
+  const fail = (error) => fill(list, empty("The queue could not be shown", error.message, " ", clearLink()));
+  const ask = view.follow("queue", filters, render, fail);
 }
 
-const address = ({ report, candidate }) => leadAddress(report.report_id, candidate.report_id);
+/** The filters' choices and the kind of map come from the reports, so they are made again while history loads. */
+function reopenAsItFills({ signal }) {
+  const { reports, place_kind: kind } = status;
+  const outgrown = () => status.reports > 2 * reports || status.place_kind !== kind;
+  addEventListener("changed", () => outgrown() && dispatchEvent(new Event("hashchange")), { signal });
+}
 
 const clearLink = () => h("a", { href: to("queue") }, "Clear the filters");
 
@@ -121,7 +79,7 @@ function leadTable(leads, withStatus) {
       [
         h(
           "a.id.opens",
-          { href: address(lead), "aria-label": `${lead.report.report_id} and ${lead.candidate.report_id}` },
+          { href: addressOfLead(lead), "aria-label": `${lead.report.report_id} and ${lead.candidate.report_id}` },
           lead.report.report_id,
         ),
         withStatus && badge(lead.status),

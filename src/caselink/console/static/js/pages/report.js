@@ -58,7 +58,11 @@ export default function report(view) {
     );
     view.show("Report", heading, body);
     map.show(
-      [{ report, label: "★", tone: "later" }, ...matchMarks(earlier, "earlier"), ...matchMarks(later, "after", first)],
+      [
+        { report, label: "★", tone: "later", fixed: true },
+        ...matchMarks(earlier, "earlier"),
+        ...matchMarks(later, "after", first),
+      ],
       [],
       "near",
     );

@@ -20,7 +20,12 @@ export default async function similar(view) {
   const place = Object.keys(axes).map(() => h("input", { type: "number", step: "any" }));
   const coordinates = () =>
     Object.fromEntries(Object.keys(axes).map((axis, i) => [axis, place[i].value ? +place[i].value : null]));
-  const own = (report) => ({ report: { ...report, report_id: "Your description" }, label: "★", tone: "later" });
+  const own = (report) => ({
+    report: { ...report, report_id: "Your description" },
+    label: "★",
+    tone: "later",
+    fixed: true,
+  });
   const onPick = (picked) => {
     picked.forEach((value, i) => (place[i].value = value.toFixed(status.place_kind === "metres" ? 0 : 5)));
     map.show([own(coordinates())], [], "none");
@@ -50,7 +55,7 @@ export default async function similar(view) {
   const form = h(
     "form.stack",
     { onsubmit: submitting(problem, find) },
-    h("div.halves", field("Date", date), field("Time, if known", time)),
+    h("div.halves", field("Date", date), field(`Time (${status.zone})`, time)),
     places.length > 0 && [
       h(
         "div.halves",
@@ -81,7 +86,8 @@ function behaviourPicker(behaviours) {
   const chosen = new Map();
   const chips = h("div.chips");
   const add = () => {
-    if (box.read()) chosen.set(box.read(), box.input.value.trim());
+    const { behaviour, name } = box.read();
+    if (behaviour) chosen.set(behaviour, name);
     box.input.value = "";
     const remove = (behaviour) => () => (chosen.delete(behaviour), add(), box.input.focus());
     fill(
@@ -91,7 +97,7 @@ function behaviourPicker(behaviours) {
       ),
     );
   };
-  const onkeydown = (event) => event.key === "Enter" && box.read() && (event.preventDefault(), add());
+  const onkeydown = (event) => event.key === "Enter" && box.read().behaviour && (event.preventDefault(), add());
   // Picking from the list replaces the text in one step, which typing never does.
   const oninput = (event) => (event.inputType ?? "insertReplacementText") === "insertReplacementText" && add();
   const box = behaviourBox(behaviours, { placeholder: "Type, then Enter to add", onkeydown, oninput });

@@ -15,12 +15,15 @@ export const reportLink = (id) => h("a.id", { href: to("report", { id }) }, id);
 
 export const leadAddress = (report, candidate) => to("lead", { report, candidate });
 
+export const addressOfLead = ({ report, candidate }) => leadAddress(report.report_id, candidate.report_id);
+
 export const seriesLink = ({ series_id: id }) => h("a.id", { href: to("series", { id }) }, id);
 
 export const seriesLine = (series) => [
   seriesLink(series),
   ` · ${plural(series.reports, "crime")}`,
   series.first && `, ${days(series.first, series.last)}`,
+  series.suggested_links > 0 && `, with ${plural(series.suggested_links, "link")} still only suggested`,
 ];
 
 /** Headline figures, from [label, value] pairs. */
@@ -66,12 +69,13 @@ export const strengthHeading = (scored) => (scored.probability == null ? "Score"
 
 /** The rarest shared behaviours that an explanation names. */
 export function sharedChips({ explanation }, most = 2) {
-  const shared = (explanation ?? []).filter((part) => part.behaviour != null).sort((a, b) => a.share - b.share);
+  const shared = explanation.filter((part) => part.behaviour != null).sort((a, b) => a.share - b.share);
   if (!shared.length) return h("span.sub", "None");
+  const cutShort = explanation.some((part) => part.evidence === "behaviour" && part.behaviour == null);
   return h(
     "span.chips",
     shared.slice(0, most).map(({ label }) => h("span.chip", { title: label }, label)),
-    shared.length > most && h("span.sub", `+${shared.length - most}`),
+    shared.length > most && h("span.sub", `+${shared.length - most}`, cutShort && " and more"),
   );
 }
 

@@ -4,7 +4,7 @@ import { h } from "../dom.js";
 
 export const field = (label, control) => h("label.field", h("span", label), control);
 
-/** A box that completes behaviours by name. `read()` gives the behaviour, or the text itself if none has that name. */
+/** A box that completes behaviours. `read()` gives the one with that name or code, or else the text as one. */
 export function behaviourBox(behaviours, attributes = {}) {
   const options = h(
     "datalist",
@@ -12,8 +12,9 @@ export function behaviourBox(behaviours, attributes = {}) {
     behaviours.map(({ name }) => h("option", { value: name })),
   );
   const input = h("input", { list: "behaviours", autocomplete: "off", maxlength: 512, ...attributes });
-  const find = () => behaviours.find(({ name }) => name.toLowerCase() === input.value.trim().toLowerCase());
-  return { input, options, read: () => find()?.behaviour ?? input.value.trim() };
+  const typed = () => input.value.trim();
+  const named = ({ name, behaviour }) => [name, behaviour].some((one) => one.toLowerCase() === typed().toLowerCase());
+  return { input, options, read: () => behaviours.find(named) ?? { behaviour: typed(), name: typed() } };
 }
 
 /** A submit handler that shows a refusal in `problem`, and ignores a second submit while the first is under way. */

@@ -22,7 +22,7 @@ export function queueFilters(filters, { areas, behaviours }, changed) {
     type: "search",
     placeholder: "Any",
     value: behaviours.find((one) => one.behaviour === filters.behaviour)?.name ?? filters.behaviour,
-    onchange: set("behaviour", () => behaviour.read()),
+    onchange: set("behaviour", () => behaviour.read().behaviour),
   });
   const area = h(
     "select",

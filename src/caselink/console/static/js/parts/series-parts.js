@@ -59,15 +59,15 @@ export function linkTable({ series }, marks) {
     const link = h("a", { href: leadAddress(a, b) }, `${ends[0].label} and ${ends[1].label}`);
     return { ends, cells: [link, badge(basis), probability == null ? "" : chance(probability)] };
   });
+  const headings = ["Crimes", "Basis", ...(rows.some(({ cells }) => cells[2]) ? [">Chance"] : [])];
+  const ordered = d3.sort(
+    rows,
+    ({ ends }) => ends[0].label,
+    ({ ends }) => ends[1].label,
+  );
   return table(
-    ["Crimes", "Basis", ">Chance"],
-    d3
-      .sort(
-        rows,
-        ({ ends }) => ends[0].label,
-        ({ ends }) => ends[1].label,
-      )
-      .map(({ cells }) => cells),
+    headings,
+    ordered.map(({ cells }) => cells.slice(0, headings.length)),
   );
 }
 

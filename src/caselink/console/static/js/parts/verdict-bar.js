@@ -3,7 +3,7 @@
 import { get, post } from "../api.js";
 import { h, to } from "../dom.js";
 import { capital } from "../format.js";
-import { leadAddress } from "./blocks.js";
+import { addressOfLead, leadAddress } from "./blocks.js";
 import { submitting } from "./forms.js";
 import { lastFilters } from "./queue-filters.js";
 
@@ -73,7 +73,7 @@ async function openNext({ report_id: a, candidate_id: b }, problem) {
   passed.add(leadAddress(a, b)).add(leadAddress(b, a));
   try {
     const { leads } = await get("queue", { ...lastFilters(), offset: 0, limit: Math.min(500, passed.size / 2 + 1) });
-    const addresses = leads.map(({ report, candidate }) => leadAddress(report.report_id, candidate.report_id));
+    const addresses = leads.map(addressOfLead);
     location.hash = addresses.find((address) => !passed.has(address)) ?? to("queue", lastFilters());
   } catch (error) {
     problem.textContent = error.message;
