@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from caselink.engine.linkage.linker import Linker
 from caselink.engine.linkage.retrieve import EXHAUSTIVE
+from caselink.engine.linkage.simulation import simulate_reports
 from caselink.engine.linkage.training import train_linkage
 from caselink.schemas.errors import CaselinkError, EventError
 from caselink.schemas.events import Report
@@ -179,3 +180,13 @@ def test_mistakes_are_named_and_change_nothing():
     with pytest.raises(ValueError, match="number of its own"):
         linker.add([reports()[10]], [3])
     assert len(linker) == 10 and linker.link([]).lines() == []
+
+
+@pytest.mark.parametrize("history", [150, 600])
+@pytest.mark.parametrize("kept", [0, 1])
+def test_a_barely_described_crime_far_away_raises_no_alert(history, kept):
+    some = list(simulate_reports(history, seed=1))
+    far = [one.model_copy(update={"lat": -one.lat, "behaviours": one.behaviours[:kept]}) for one in some[:-1:10]]
+    linker = Linker(train_linkage(some))
+    linker.add(far)
+    assert linker.link(some[-1:]).alerts() == []

@@ -17,6 +17,9 @@ from caselink.schemas.events import Report
 NETWORK_BEHAVIOURS = 1024
 """The networks read this many of the commonest behaviours. Rarer ones say little of style, and count when shared."""
 
+LATENT_STEPS = 20
+"""Latents are counted in whole steps, this many to a standard deviation."""
+
 # A surprise level stands for the log-odds that a report of its style has the behaviour.
 LEVELS = 32
 _LEVEL_LOG_ODDS = 0.375

@@ -1,10 +1,11 @@
 """What is known about a pair of reports, as the numbers that the head reads. Training and serving both use this."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from caselink.engine.linkage.encode import LEVELS, level_chances
+from caselink.engine.linkage.encode import LATENT_STEPS, LEVELS, level_chances
 from caselink.index import channels
 from caselink.index.machine import compiled, inlined, prefetch, rough_log
 from caselink.index.records import (
@@ -35,7 +36,6 @@ FEATURES: dict[str, Evidence] = {
     "shared_rarity": "behaviour",
     "style_log_ratio": "style",
     "latent_distance": "style",
-    "style_bias": "style",
     "surprise": "style",
     "series_support": "solved_series",
     "series_size": "solved_series",
@@ -45,6 +45,7 @@ WIDTH = len(FEATURES)
 
 # Weights are whole numbers of these steps, so that their sum doesn't depend on the order of a report's behaviours.
 WEIGHT_STEP = 1 / 1024
+_USUAL_LATENT_DISTANCE = 13 * LATENT_STEPS  # Between two random latents: 4 deviations by L2, and 9 by L1.
 _LONG_DAYS = 200
 _QUIRK_VARIANCE = 0.008
 _QUIRK_LIMIT = 12.0  # Codes come in clusters, such as a gun, shots and casings, so each further one says less.
@@ -53,19 +54,26 @@ _LEVEL_LOG_KM = float(np.log(channels.CELL_KM[1] / channels.CELL_KM[0]))
 
 
 class Weights(NamedTuple):
-    """What sharing a behaviour is worth, in WEIGHT_STEP."""
+    """What sharing a behaviour is worth, in WEIGHT_STEP, and the range that features are held to."""
 
     quirk: np.ndarray
     """(LEVELS, LEVELS), by its surprise level in each report: the log-ratio if offenders have habits of their own."""
     rarity: np.ndarray
     """(vocabulary,): minus the log of its share."""
+    usual_surprise: float
+    lowest: np.ndarray
+    highest: np.ndarray
 
     @classmethod
-    def of(cls, shares: list[float]) -> "Weights":
-        odds_against = 1 / level_chances() - 1
-        odds_against[0] = 0  # Level 0 is absence.
+    def of(cls, shares: list[float], bounds: Mapping[str, tuple[float, float]]) -> "Weights":
+        """A feature that `bounds` doesn't name may take any value."""
+        chances = level_chances()
+        odds_against = np.r_[0, 1 / chances[1:] - 1]  # Level 0 is absence.
         quirk = np.log1p(_QUIRK_VARIANCE * np.outer(odds_against, odds_against))
-        return cls(*((weights / WEIGHT_STEP).round().astype(np.int32) for weights in (quirk, -np.log(shares))))
+        quirk, rarity = ((weights / WEIGHT_STEP).round().astype(np.int32) for weights in (quirk, -np.log(shares)))
+        usual_surprise = float(np.dot(shares, np.searchsorted(-chances, np.negative(shares))))
+        lowest, highest = np.array([bounds.get(name, (-np.inf, np.inf)) for name in FEATURES], np.float32).T.copy()
+        return cls(quirk, rarity, usual_surprise, lowest, highest)
 
 
 @inlined
@@ -179,12 +187,12 @@ def compare(
                 np.float32(shared_quirks * WEIGHT_STEP / (1 + shared_quirks * (WEIGHT_STEP / _QUIRK_LIMIT))),
                 np.float32(shared_rarity * WEIGHT_STEP),
                 style_log_ratio(record, other),
-                latent_distance(extra, other_extra),
-                np.float32((record["style_bias"] + other["style_bias"]) * both),
-                np.float32(np.sqrt(extra["surprise"] * other_extra["surprise"])),
+                # A report with no behaviours is taken to be ordinary, rather than close to everything.
+                latent_distance(extra, other_extra) if both else np.float32(_USUAL_LATENT_DISTANCE),
+                np.float32(np.sqrt(extra["surprise"] * other_extra["surprise"]) if both else weights.usual_surprise),
             )
             for column in range(WIDTH - 2):
-                features[index, rank, column] = row[column]
+                features[index, rank, column] = min(max(row[column], weights.lowest[column]), weights.highest[column])
 
         if any_solved:
             _solved_series(held, record, arrivals[:count], solved_before[index], rough, features[index])

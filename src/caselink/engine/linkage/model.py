@@ -34,6 +34,7 @@ class Fitted(BaseModel):
     frame: Frame
     centroids: list[list[int]]
     rough: RoughWeights
+    bounds: dict[str, tuple[float, float]]
     typical_pair: list[float]
     calibration: Calibration
     calibrated: bool
@@ -51,7 +52,7 @@ class LinkageModel:
         self.vocabulary = Vocabulary(Terms.model_validate_json(files[TERMS]))
         self.encoder = Encoder(self.vocabulary, self.fitted.frame, files[ENCODER])
         self.head = Head(files[HEAD])
-        self.weights = Weights.of(self.vocabulary.terms.shares)
+        self.weights = Weights.of(self.vocabulary.terms.shares, self.fitted.bounds)
         self.rough = self.fitted.rough.tables()
         self.centroids = np.array(self.fitted.centroids, np.float32)
         self.typical_pair = np.array(self.fitted.typical_pair, np.float32)

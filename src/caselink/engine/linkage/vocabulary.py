@@ -1,5 +1,6 @@
 """The behaviours that a model knows, after the feature map has merged them."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import chain
@@ -25,11 +26,15 @@ class Terms(BaseModel):
     names: dict[str, str]
 
 
+def _fold(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
 class _Positions(dict[str, int]):
     """Knows each spelling seen in training, and falls back on the letters regardless of case."""
 
     def __missing__(self, behaviour: str) -> int:
-        return self.get(behaviour.casefold(), UNSEEN)
+        return self.get(_fold(behaviour), UNSEEN)
 
 
 class Vocabulary:
@@ -37,20 +42,20 @@ class Vocabulary:
 
     def __init__(self, terms: Terms) -> None:
         self.terms = terms
-        folded = {behaviour.casefold(): position for behaviour, position in terms.positions.items()}
+        folded = {_fold(behaviour): position for behaviour, position in terms.positions.items()}
         self._positions = _Positions(folded | terms.positions)
         self._groups = {group: position for position, group in enumerate(terms.groups)}
 
     @classmethod
     def fit(cls, reports: Sequence[Report], feature_map: Mapping[str, str]) -> Self:
         """The vocabulary of a history. A mapped behaviour is known once any of its group has been seen."""
-        mapped = {behaviour.casefold(): group for behaviour, group in feature_map.items()}
+        mapped = {_fold(behaviour): group for behaviour, group in feature_map.items()}
         spellings = sorted({*feature_map, *chain.from_iterable(report.behaviours for report in reports)})
         first_spelling: dict[str, str] = {}
         group_of = {}
         for behaviour in spellings:
-            group = mapped.get(behaviour.casefold(), behaviour)
-            group_of[behaviour] = first_spelling.setdefault(group.casefold(), group)
+            group = mapped.get(_fold(behaviour), behaviour)
+            group_of[behaviour] = first_spelling.setdefault(_fold(group), group)
         counts = Counter(chain.from_iterable(set(map(group_of.__getitem__, report.behaviours)) for report in reports))
         groups = sorted(counts, key=lambda group: (-counts[group], group))[:MOST_BEHAVIOURS]
         position = {group: index for index, group in enumerate(groups)}

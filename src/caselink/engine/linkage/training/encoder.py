@@ -8,7 +8,7 @@ from scipy import sparse
 from torch import nn
 
 from caselink.engine.linkage.autoencoder import SiameseAutoencoder, fit_autoencoder
-from caselink.engine.linkage.encode import network_width, place_and_time
+from caselink.engine.linkage.encode import LATENT_STEPS, network_width, place_and_time
 from caselink.engine.linkage.paper.options import AutoencoderOptions
 from caselink.engine.linkage.places import Frame
 from caselink.engine.linkage.training.labels import Labels
@@ -22,7 +22,6 @@ from caselink.schemas.progress import Progress
 
 _MOST_LINKS = 20_000
 _LATENT_SAMPLE = 4096
-_STEPS_A_DEVIATION = 20
 
 
 class _Network(nn.Module):
@@ -34,7 +33,7 @@ class _Network(nn.Module):
         with torch.no_grad():
             latents = latent(sample)
         self.centre = latents.mean(0)
-        self.step = max(float((latents - self.centre).square().mean().sqrt()), 1e-6) / _STEPS_A_DEVIATION
+        self.step = max(float((latents - self.centre).square().mean().sqrt()), 1e-6) / LATENT_STEPS
 
     def forward(self, behaviours: torch.Tensor) -> tuple[torch.Tensor, ...]:
         return ((self.latent(behaviours) - self.centre) / self.step, *self.style(behaviours))

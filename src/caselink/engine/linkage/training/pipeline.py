@@ -64,7 +64,7 @@ def train_linkage(
         base = index_history(history, encoder, random, progress)
         rough = RoughWeights(latent_alone=paper, unknown_km=neutral_km(base.held, random))
         retriever = Retriever(
-            base, rough.tables(), Weights.of(vocabulary.terms.shares), EXHAUSTIVE if paper else Reach()
+            base, rough.tables(), Weights.of(vocabulary.terms.shares, {}), EXHAUSTIVE if paper else Reach()
         )
         if paper:
             scorer = Scorer(PaperScore(latent_step, options.network.margin))
@@ -74,13 +74,14 @@ def train_linkage(
             rough = fit_rough(retriever, rough, labels, random)
             retriever = retriever._replace(rough=rough.tables())
             scorer = fit_scorer(retriever, labels, random, progress)
+            retriever = retriever._replace(weights=Weights.of(vocabulary.terms.shares, scorer.bounds))
         head = export(scorer.head, {"features": torch.zeros(2, WIDTH)}, ["scores"])
         if unseen_from < len(history):
             graph, _ = fit_encoder(history, vocabulary, frame, labels, options.network, progress)
 
-    # The later reports, labelled or not, show what the stream's scores will look like.
+    # The later reports, labelled or not, show what the stream's scores will look like. There they are unsolved.
     recent = np.arange(max(len(history) // 4, len(history) - _RECENT_REPORTS), len(history))
-    pairs = replay(retriever, recent, recent, np.zeros(len(recent), bool), progress)
+    pairs = replay(retriever, recent, np.full_like(recent, recent[0]), np.zeros(len(recent), bool), progress)
     calibration = scorer.calibration or Calibration()
     top_scores = rank(pairs.arrivals, Head(head)(pairs.features), 1).scores(calibration)[:, 0]
     top_scores = np.maximum(top_scores, -100)  # A report with no candidate at all.
@@ -91,6 +92,7 @@ def train_linkage(
         frame=frame,
         centroids=centroids_for(history, Encoder(vocabulary, frame, graph), random).astype(int).tolist(),
         rough=rough,
+        bounds=dict(scorer.bounds),
         typical_pair=_typical_pair(retriever, recent, random),
         calibration=calibration,
         calibrated=scorer.calibration is not None,

@@ -1,12 +1,14 @@
 """Fits the head and its calibration to whatever labels there are, and measures them on held-out reports."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
+from caselink.engine.linkage.evidence import COLUMN
 from caselink.engine.linkage.rescore import RIVALS, Calibration, rank
-from caselink.engine.linkage.retrieve import Retriever
+from caselink.engine.linkage.retrieve import Pairs, Retriever
 from caselink.engine.linkage.training.calibration import fit_calibration
 from caselink.engine.linkage.training.head import FOLDS, Mean, Rule, fit_fusion
 from caselink.engine.linkage.training.labels import Labels
@@ -15,6 +17,10 @@ from caselink.schemas.progress import Progress
 
 LEAST_LINKS = 10
 """With fewer links among the shortlists, the head stays the fixed rule."""
+# Each feature that is held to its range in training, and the share of pairs left outside at each end.
+_BOUNDED = {"log_distance": 0.0, "log_distance_fine": 0.0} | dict.fromkeys(
+    ("log_crimes_in_street", "log_crimes_in_town", "latent_distance", "surprise"), 0.001
+)
 _MOST_REPORTS = 24_000
 _ENOUGH_TO_CALIBRATE = 1_500
 _HIDDEN_PLACE_SHARE = 0.05
@@ -30,6 +36,7 @@ class Scorer(NamedTuple):
     """Of held-out reports whose best candidate's outcome is known."""
     top_linked: np.ndarray = np.zeros(0, bool)
     ranks: dict[str, Any] | None = None
+    bounds: Mapping[str, tuple[float, float]] = {}
 
 
 def unseen_stretch(labels: Labels) -> int:
@@ -53,6 +60,7 @@ def fit_scorer(retriever: Retriever, labels: Labels, random: np.random.Generator
     linked = labels.linked(rows[:, None], pairs.arrivals)
     if linked[~hidden].any(axis=1).sum() < LEAST_LINKS:
         return Scorer(Rule())
+    bounds = _hold_to_range(pairs)
     fusion = fit_fusion(pairs.features, labels.known(rows[:, None], pairs.arrivals), linked, folds, progress)
 
     later = np.flatnonzero((folds > 0) & ~hidden)  # The first stretch has too little before it to be typical.
@@ -72,4 +80,15 @@ def fit_scorer(retriever: Retriever, labels: Labels, random: np.random.Generator
         f"hit@{top}": round(float(linked[queries, :top].any(axis=1).mean()), 4) for top in (1, RIVALS) if queries.any()
     }
     top_scores = ranking.scores(calibration or Calibration())[known[:, 0], 0]
-    return Scorer(Mean(fusion), calibration, top_scores, linked[known[:, 0], 0], ranks)
+    return Scorer(Mean(fusion), calibration, top_scores, linked[known[:, 0], 0], ranks, bounds)
+
+
+def _hold_to_range(pairs: Pairs) -> dict[str, tuple[float, float]]:
+    """Clips the features whose effect the head can't be trusted to extend beyond what it has seen."""
+    bounds = {}
+    for name, tail in _BOUNDED.items():
+        values = pairs.features[..., COLUMN[name]]
+        lowest, highest = np.quantile(values[pairs.arrivals >= 0], [tail, 1 - tail]).round(4).tolist()
+        values.clip(lowest, highest, out=values)
+        bounds[name] = lowest, highest
+    return bounds

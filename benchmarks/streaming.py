@@ -1,0 +1,149 @@
+"""Both workers as processes of their own, on real Kafka and Redis or on the embedded transport."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import orjson
+import psutil
+from kafka import KafkaConsumer, KafkaProducer
+from prometheus_client.parser import text_string_to_metric_families
+
+from benchmarks import commands
+from benchmarks.workshop import Reports, command, run
+from caselink.schemas.settings import Settings
+from caselink.workers import topics
+from caselink.workers.client import Client
+from caselink.workers.topics import Topic
+from caselink.workers.transport.interface import Message
+from scripts.servers.kinds import Kafka, Redis
+from scripts.servers.process import free_port
+from tests.services import http_get, wait_until
+
+RATE = 100
+_LATENCY_REPORTS, _WARM_REPORTS = 6_000, 500
+_PATIENCE_SECONDS = 3_600
+_BOOKED_PEOPLE = 25_000
+
+
+@contextmanager
+def _process(argv: list[str]) -> Iterator[psutil.Process]:
+    with subprocess.Popen(argv, env=os.environ | {"CASELINK_LOG_LEVEL": "warning"}) as process:
+        try:
+            yield psutil.Process(process.pid)
+        finally:
+            process.terminate()
+
+
+def _idle(process: psutil.Process) -> None:
+    wait_until(lambda: process.cpu_percent(1.0) < 10, "the worker to be idle", _PATIENCE_SECONDS, 0)
+
+
+def _cost_us(process: psutil.Process, send: Callable[[], object], events: int) -> float:
+    """The process's CPU time for each event of a backlog. It is paused while they are sent, for under a timeout."""
+    _idle(process)
+    before = sum(process.cpu_times()[:2])
+    process.suspend()
+    send()
+    process.resume()
+    _idle(process)
+    return round((sum(process.cpu_times()[:2]) - before) / events * 1e6, 1)
+
+
+def _latency_ms(servers: str, source: str, target: str, lines: Sequence[bytes]) -> dict[str, float]:
+    """From a plain producer's send to a read-committed consumer's poll, at RATE reports a second."""
+    consumer = KafkaConsumer(target, bootstrap_servers=servers, isolation_level="read_committed", metrics_enabled=False)
+    producer = KafkaProducer(bootstrap_servers=servers, metrics_enabled=False)
+    sent: dict[str, float] = {}
+
+    def send() -> None:
+        started = time.perf_counter()
+        for number, line in enumerate(lines):
+            time.sleep(max(0, started + number / RATE - time.perf_counter()))
+            if number >= _WARM_REPORTS:
+                sent[orjson.loads(line)["report_id"]] = time.perf_counter()
+            producer.send(source, line)
+        time.sleep(3)
+
+    sender, waits = threading.Thread(target=send), []
+    sender.start()
+    while sender.is_alive():
+        for records in consumer.poll(500).values():
+            now, ids = time.perf_counter(), [orjson.loads(record.value)["report_id"] for record in records]
+            waits += [now - sent[report_id] for report_id in ids if report_id in sent]
+    consumer.close()
+    producer.close()
+    median, worst = (np.percentile(waits, [50, 99]) * 1000).round(1).tolist()
+    return {"measured": len(waits), "p50_ms": median, "p99_ms": worst}
+
+
+def _metric(port: int, name: str) -> float:
+    families = text_string_to_metric_families(http_get(port, "/metrics")[1])
+    return sum(sample.value for family in families for sample in family.samples if sample.name == name)
+
+
+def stream(data: Reports, on_kafka: bool) -> dict[str, Any]:
+    """Backfills the history, restarts from the snapshot, and then measures the new reports and some bookings."""
+    lines, figures = data.new.read_bytes().splitlines(), dict[str, Any]()
+    paced, backlog = lines[:_LATENCY_REPORTS] if on_kafka else [], lines[_LATENCY_REPORTS:]
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=data.folder)))
+        given = {"data": str(folder / "data")}
+        if on_kafka:
+            given["kafka"] = stack.enter_context(Kafka(folder / "kafka")).address
+        publishing = [f"--{name}={value}" for name, value in given.items()]
+        if on_kafka:
+            given["redis"] = stack.enter_context(Redis(folder / "redis")).url
+        flags, port = [f"--{name}={value}" for name, value in given.items()], free_port()
+        transport = stack.enter_context(Client(Settings.model_validate(given))).transport
+
+        def sender(topic: Topic, values: Sequence[bytes]) -> Callable[[], object]:
+            return lambda: transport.send(Message(topic, None, value) for value in values)
+
+        history = data.count - data.new_count
+        figures["publish_us"] = round(
+            run("publish", "reports", data.history, "--backfill", *publishing).cpu_seconds / history * 1e6, 1
+        )
+        figures["backfill_us"] = round(
+            run("work", "linkage", "--model", data.model, "--until-idle", *flags).cpu_seconds / history * 1e6, 1
+        )
+
+        started = time.perf_counter()
+        with _process(command("work", "linkage", "--model", data.model, "--metrics-port", port, *flags)) as worker:
+            wait_until(lambda: http_get(port, "/readyz")[0] == 200, "the worker", _PATIENCE_SECONDS, 0.05)
+            figures["restart_seconds"] = round(time.perf_counter() - started, 1)
+            _idle(worker)
+            if on_kafka:
+                figures["latency"] = _latency_ms(given["kafka"], topics.REPORTS.name, topics.ALERTS.name, paced)
+            figures["linkage_us"] = _cost_us(worker, sender(topics.REPORTS, backlog), len(backlog))
+            figures["alerts"] = _metric(port, "caselink_alerts_total")
+            figures["worker_megabytes"] = round(worker.memory_info().rss / 1e6)
+            if _metric(port, "caselink_index_reports") != history + len(paced) + len(backlog):
+                sys.exit("The worker went idle before it had every report.")
+
+        bookings = commands.bookings(data.folder, _BOOKED_PEOPLE).read_bytes().splitlines()
+        with _process(
+            command("work", "risk", "--model", commands.risk_model(data.folder), "--metrics-port", port, *flags)
+        ) as worker:
+            wait_until(lambda: http_get(port, "/readyz")[0] == 200, "the worker", _PATIENCE_SECONDS)
+            figures["risk_us"] = _cost_us(worker, sender(topics.BOOKINGS, bookings), len(bookings))
+        figures["predict_us"] = commands.predicting(data.folder, _BOOKED_PEOPLE)["predict_us"]
+
+        if on_kafka:
+            source, target = Topic("pass-in", "input"), Topic("pass-out", "output")
+            transport.create([source, target])
+            with _process(
+                [sys.executable, "-m", "benchmarks.peers.pass_through", given["kafka"], source.name, target.name]
+            ) as peer:
+                _idle(peer)
+                figures["pass_through_latency"] = _latency_ms(given["kafka"], source.name, target.name, paced)
+                figures["pass_through_us"] = _cost_us(peer, sender(source, backlog), len(backlog))
+    return figures
