@@ -29,7 +29,12 @@ def test_unrelated_leads_go_by_score_and_unknown_places_are_not_one_address():
 
 def test_a_shops_daily_thefts_dont_fill_the_first_page():
     places = places_in_the_list([({"x": -1}, {}, 0)] * 40)
-    assert (places[0], sum(place < PAGE for place in places)) == (0, 2)
+    assert (places[0], sum(place < PAGE for place in places)) == (0, 1)
+
+
+def test_pairs_at_one_address_get_one_place_in_four():
+    places = places_in_the_list([({}, {}, 0)] * 40)
+    assert (places[:3], sum(place < 40 for place in places)) == ([0, 4, 8], 10)
 
 
 def test_an_incidents_second_victim_moves_down():
@@ -44,4 +49,4 @@ def test_one_earlier_report_doesnt_head_every_lead():
 def test_one_event_written_up_twice_moves_down_but_a_spree_doesnt():
     soon = {"occurred_from": START + timedelta(minutes=5)}
     twice, spree = places_in_the_list([(soon, {}, 0.02), (soon, {}, 2)])
-    assert spree == 0 and twice > 10
+    assert spree == 0 and twice > PAGE

@@ -84,5 +84,6 @@ def leads(
     if not linkage.calibrated:
         typer.echo("With too few solved links to learn from, scores rank the leads and are not probabilities.")
     local = ["--kafka", "", "--redis", ""] if settings.kafka or settings.redis else []
-    command = shlex.join(["caselink", "serve", "--model", str(folder), "--data", str(settings.data), *local])
+    where = ["--model", str(folder), "--data", str(settings.data), "--zone", chosen.zone]
+    command = shlex.join(["caselink", "serve", *where, *local])
     typer.echo(f"Wrote {len(found):,} leads to {out}. Review them with:\n  {command}")
