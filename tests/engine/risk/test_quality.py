@@ -7,12 +7,12 @@ from caselink.engine.risk.quality import auc_difference, measure
 
 
 def test_figures_match_a_worked_example():
-    probabilities = np.tile([[0.9], [0.6], [0.4], [0.1]], 4)
+    probabilities = np.tile([[0.9], [0.6], [0.45], [0.1]], 4)
     outcomes = np.array([[1, 0, 1, 1], [0, 0, 1, 1], [1, 0, 0, 1], [0, 0, 0, 1]], dtype=bool)
     found = measure(probabilities, outcomes)
-    assert (found["any"].auc, found["any"].precision, found["any"].recall) == (0.75, 0.5, 0.5)
-    assert found["any"].brier == pytest.approx(0.185)
-    assert (found["level_1"].auc, found["level_2"].f1, found["level_3"].auc) == (None, 1, None)
+    assert (found["any"].auc, found["any"].precision, found["any"].recall) == (0.75, 2 / 3, 1)
+    assert found["any"].brier == pytest.approx(0.170625)
+    assert (found["level_1"].auc, found["level_2"].f1, found["level_3"].auc) == (None, 0.8, None)
 
 
 def test_the_interval_of_a_difference_matches_the_bootstrap():

@@ -35,11 +35,12 @@ def write_card(manifest: Manifest) -> str:
         "## Figures",
         f"From a trial model trained without {found.held_out_people:,} of the people, predicting for them as of "
         f"{found.held_out_as_of}. That tests new people, not a later time: `caselink evaluate risk` does that. "
-        f"{figures.THRESHOLD_NOTE}",
+        f"{figures.F1_NOTE}",
         markdown_table(["Question", *figures.QUALITY_HEADERS], quality),
         "## Gaps between groups",
         "For any charge, on the same people, with 95% intervals. Leaving race and sex out does not close these gaps: "
-        "the records themselves differ between groups. `caselink audit risk` measures them on everyone.",
+        "the records themselves differ between groups. `caselink audit risk` measures them on everyone. "
+        f"{figures.FLAG_NOTE}",
         gap_tables(found.gaps),
         "## Unfit for",
         _UNFIT,

@@ -71,9 +71,10 @@ GROUP_HEADERS = [
     "False-positive rate",
     "False-negative rate",
 ]
-THRESHOLD_NOTE = (
-    "caselink flags nobody. Figures that need a yes or a no count as flagged the people with the highest "
-    "probabilities, as many of them as were in fact charged."
+F1_NOTE = "Precision, recall and F1 are at the threshold where a model's own probabilities expect the best F1."
+FLAG_NOTE = (
+    "caselink flags nobody. The error rates count as flagged the people with the highest probabilities, as many of "
+    "them as were in fact charged."
 )
 CAUTION = (
     "These are probabilities that a charge is recorded. Records reflect policing as well as conduct, and a charge is "

@@ -45,11 +45,19 @@ def measure(probabilities: np.ndarray, outcomes: np.ndarray) -> dict[str, Qualit
     return {question: _measure(probabilities[:, q], outcomes[:, q]) for q, question in enumerate(QUESTIONS)}
 
 
+def _best_expected_f1(probabilities: np.ndarray) -> np.ndarray:
+    """Who is flagged at the threshold that the probabilities themselves say is best. It reads no outcome."""
+    falling = np.sort(probabilities)[::-1]
+    expected = falling.cumsum() / (np.arange(1, len(falling) + 1) + falling.sum())
+    flagged: np.ndarray = probabilities >= falling[expected.argmax()]
+    return flagged
+
+
 def _measure(probabilities: np.ndarray, outcomes: np.ndarray) -> Quality:
     auprc = precision = recall = f1 = None
     if (area := auc(probabilities, outcomes)) is not None:
         auprc = average_precision_score(outcomes, probabilities)
-        flagged = flag(probabilities, outcomes)
+        flagged = _best_expected_f1(probabilities)
         precision, recall, f1, _ = precision_recall_fscore_support(outcomes, flagged, average="binary")
     return Quality(
         predicted=probabilities.mean(),

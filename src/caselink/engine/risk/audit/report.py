@@ -12,7 +12,7 @@ def audit_page(audit: Audit) -> Page:
     """The gaps, the cost of closing them, and the research run."""
     page = Page("Risk audit", f"Model {audit.model_version} ({audit.architecture})")
     page.figures({"People": audit.people, "AUC, any charge": audit.auc})
-    page.text(f"{audit.method} Race and sex were not inputs. Intervals are 95%. {figures.THRESHOLD_NOTE}")
+    page.text(f"{audit.method} Race and sex were not inputs. Intervals are 95%. {figures.FLAG_NOTE}")
     page.warning(
         f"{figures.CAUTION} This audit compares predictions with records, so it can't see bias in the records."
     )

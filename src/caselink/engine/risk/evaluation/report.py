@@ -5,7 +5,7 @@ import numpy as np
 from caselink.engine.reporting.page import Page
 from caselink.engine.risk.evaluation.comparison import Evaluation, Result
 from caselink.engine.risk.evaluation.weights import Weights
-from caselink.engine.risk.figures import CAUTION, QUALITY_HEADERS, THRESHOLD_NOTE, quality_cells, question_name
+from caselink.engine.risk.figures import CAUTION, F1_NOTE, QUALITY_HEADERS, quality_cells, question_name
 from caselink.schemas.predictions import QUESTIONS
 
 _FEATURES_SHOWN = 12
@@ -34,12 +34,12 @@ def evaluation_page(evaluation: Evaluation) -> Page:
 def summary_table(evaluation: Evaluation) -> tuple[list[str], list[list[object]]]:
     """Headers, and a row for each model."""
     headers = ["Model", *(f"AUC, {name.lower()}" for name in _QUESTION_NAMES)]
-    headers += ["AUPRC, any", "F1, any", "Brier, any", "Largest calibration error"]
+    headers += ["AUPRC, any", "Brier, any", "Largest calibration error"]
     rows: list[list[object]] = []
     for name, result in evaluation.models.items():
         each, overall = result.quality.values(), result.quality["any"]
         largest = max(quality.calibration_error for quality in each)
-        rows.append([name, *(quality.auc for quality in each), overall.auprc, overall.f1, overall.brier, largest])
+        rows.append([name, *(quality.auc for quality in each), overall.auprc, overall.brier, largest])
     return headers, rows
 
 
@@ -49,7 +49,7 @@ def _comparison(page: Page, evaluation: Evaluation) -> None:
     if evaluation.auc_lead:
         page.text(f"The AUC of {evaluation.architecture} minus that of each other model, with 95% intervals:")
         page.table(["Model", *_QUESTION_NAMES], [[name, *lead.values()] for name, lead in evaluation.auc_lead.items()])
-    page.text(THRESHOLD_NOTE)
+    page.text(F1_NOTE)
     for question in QUESTIONS:
         rows = [[name, *quality_cells(result.quality[question])] for name, result in evaluation.models.items()]
         page.table([question_name(question), *QUALITY_HEADERS], rows)
