@@ -1,4 +1,4 @@
-"""A peer: a logistic regression on distance, time gap and Jaccard similarity, run over every earlier report in numpy."""
+"""A peer: a logistic regression on distance, time gap and Jaccard similarity, over every earlier report."""
 
 from collections.abc import Iterator
 

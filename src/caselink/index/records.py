@@ -24,7 +24,7 @@ RECORD = np.dtype(
         ("window_minutes", "i4"),
         ("style_bias", "f4"),  # This report's own part of the style likelihood ratio; 0 with no behaviours.
         ("style", "i1", STYLE_WIDTH),  # In steps of STYLE_STEP.
-        ("quirks", "u8", 2),  # A bit for each behaviour that the style didn't predict.
+        ("quirks", "u8", 2),  # A bit for each of the few behaviours that the style least predicted.
         ("incident", "u8"),  # A hash, or 0.
     ],
     align=True,

@@ -24,7 +24,8 @@ LATENT_STEPS = 20
 LEVELS = 32
 _LEVEL_LOG_ODDS = 0.375
 _LIKELIEST_LOG_ODDS = 2.5
-_QUIRK_LEVEL = 15  # About one in sixteen.
+# A report's quirks are its most surprising few behaviours, of those less likely than about one in six.
+_QUIRKS, _QUIRK_LEVEL = 6, 11
 
 _FIRST_SECOND = datetime(limits.FIRST_YEAR - 1, 12, 1, tzinfo=UTC).timestamp()
 
@@ -128,7 +129,7 @@ def _note_behaviours(
     expected: np.ndarray,
     usual: np.ndarray,
 ) -> None:
-    rarest = np.empty(RARE_KEYS, np.int64)
+    rarest = np.empty(_QUIRKS, np.int64)
     for index, record in enumerate(encoded.records):
         extra = encoded.extras[index]
         if not extra["behaviour_count"]:
@@ -145,10 +146,10 @@ def _note_behaviours(
             level = min(max(round((_LIKELIEST_LOG_ODDS - log_odds) / _LEVEL_LOG_ODDS), 1), LEVELS - 1)
             encoded.surprises[at] = level
             extra["surprise"] += level
-            if level >= _QUIRK_LEVEL:
-                record["quirks"][group >> 6 & 1] |= np.uint64(1) << np.uint64(group & 63)
             ranked = level << 16 | (group + 1)
-            for rank in range(RARE_KEYS):
+            for rank in range(_QUIRKS):
                 rarest[rank], ranked = max(rarest[rank], ranked), min(rarest[rank], ranked)
         for rank in range(RARE_KEYS):
             extra["rare"][rank] = rarest[rank] & 0xFFFF
+        for quirk in rarest:
+            record["quirks"][quirk >> 6 & 1] |= np.uint64(quirk >> 16 >= _QUIRK_LEVEL) << np.uint64(quirk & 63)
