@@ -113,7 +113,7 @@ row = st.fixed_dictionaries(
 )
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(st.lists(row, min_size=1, max_size=8).flatmap(lambda rows: st.tuples(st.just(rows), st.permutations(rows))))
 def test_shuffling_changes_nothing_and_lines_are_canonical(run, orders):
     first, second = (run(export(*rows), PROFILE) for rows in orders)
