@@ -45,9 +45,10 @@ def main() -> None:
 
 def run_all(folder: Path, reports: int, bookings: int, runs: list[str]) -> None:
     folder = folder.resolve()
-    train_linkage(list(simulate_reports(3_000, seed=1))).save(folder / "linkage")
+    crimes = list(simulate_reports(reports, seed=11))
+    train_linkage(crimes[:5_000]).save(folder / "linkage")
     risk_model().save(folder / "risk")
-    events = simulate(reports, bookings)
+    events = simulate(crimes, bookings)
     with Kafka(folder / "kafka") as kafka, Redis(folder / "redis") as redis:
 
         def deployment(name: str, **servers: str) -> Run:

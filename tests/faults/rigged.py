@@ -41,8 +41,8 @@ def rig(reached: Callable[[str, str], None]) -> None:
                 with_input.remove(self._stage)
             reached(self._stage, "committed")
 
-    def watched_work(stage, member, records, ticks) -> None:
-        work(stage, Watched(stage.name, member) if records else member, records, ticks)
+    def watched_work(stage, member, records, ticks) -> float:
+        return work(stage, Watched(stage.name, member) if records else member, records, ticks)
 
     def watched_send_offsets(producer, offsets, group) -> None:
         stage = group.group_id.rpartition(".")[2]

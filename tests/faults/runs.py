@@ -13,7 +13,6 @@ import orjson
 
 from caselink.engine.linkage.linker import Linker
 from caselink.engine.linkage.model import LinkageModel
-from caselink.engine.linkage.simulation import simulate_reports
 from caselink.engine.risk.simulation import simulate_bookings
 from caselink.schemas.events import Booking, BookingErasure, Report, ReportErasure
 from caselink.schemas.settings import Settings
@@ -40,11 +39,11 @@ _INPUTS = {
 }
 
 
-def simulate(reports: int, bookings: int) -> list[AnyEvent]:
-    """Reports, a fifth of them solved, evenly mixed with bookings."""
+def simulate(reports: list[Report], bookings: int) -> list[AnyEvent]:
+    """The reports, with only a fifth left solved, evenly mixed with simulated bookings."""
     crimes = [
         report if number % 5 == 0 else report.model_copy(update={"offenders": []})
-        for number, report in enumerate(simulate_reports(reports, seed=11))
+        for number, report in enumerate(reports)
     ]
     charged = list(islice(simulate_bookings(bookings, seed=11), bookings))
     placed = [(number / len(kind), event) for kind in (crimes, charged) for number, event in enumerate(kind)]

@@ -8,7 +8,8 @@ from caselink.schemas.settings import Settings
 from scripts.servers.kinds import Kafka
 from tests.faults import faults
 from tests.faults.runs import Run, check_equal, check_nothing_stale, eventually, outputs, simulate, with_changes
-from tests.workers.models import linkage_model, risk_model
+from tests.workers.linkage.world import world, world_model
+from tests.workers.models import risk_model
 
 SESSION_SECONDS = 3
 
@@ -16,14 +17,14 @@ SESSION_SECONDS = 3
 @pytest.fixture(scope="module")
 def models(tmp_path_factory) -> Path:
     folder = tmp_path_factory.mktemp("models")
-    linkage_model().save(folder / "linkage")
+    world_model().save(folder / "linkage")
     risk_model().save(folder / "risk")
     return folder
 
 
 @pytest.fixture(scope="module")
 def events() -> list:
-    return simulate(reports=2_400, bookings=1_200)
+    return simulate(world(), bookings=1_200)
 
 
 @pytest.fixture(scope="module")
@@ -53,5 +54,5 @@ def test_nothing_erased_or_stale_remains_after_faults(models, events, redis_serv
     plan = [faults.crash("linkage-publishing:processed", "risk-people:committed"), faults.flush_redis, faults.kill]
     settings = Settings(data=tmp_path / "data", redis=redis_server.url, snapshot_minutes=0.005)
     with Run(models, settings, redis=redis_server).through(events, plan) as client:
-        counts = eventually(lambda: check_nothing_stale(client, events, linkage_model()), 60)
+        counts = eventually(lambda: check_nothing_stale(client, events, world_model()), 60)
     assert counts["retractions"] > 5

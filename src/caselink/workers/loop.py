@@ -11,17 +11,18 @@ from caselink.workers.stage import Stage
 from caselink.workers.transport.interface import Member, Message, Record, Transport
 
 _POLL_SECONDS = 0.5
+_SLOW_COMMIT_SECONDS = 3.0
 
 
 def run_stage(stage: Stage, transport: Transport, settings: Settings, health: Health, stop: threading.Event) -> None:
     """Works until told to stop, which it does between batches. Raises `Outage` when it must start over."""
     transport.create([*stage.inputs, *stage.outputs, *filter(None, [stage.changelog])])
     stage.restore([])
-    next_tick = 0.0
+    next_tick, limit = 0.0, max(1, stage.batch // 8)
     with transport.join(stage.group, stage.inputs, shared=stage.shared) as member:
         while not stop.is_set():
             # 1. Take a batch, and first the state that goes with it if another worker had it last.
-            poll = member.poll(stage.batch, 0 if stage.busy else _POLL_SECONDS)
+            poll = member.poll(limit, 0 if stage.busy else _POLL_SECONDS)
             if poll is None:
                 health.beat(stage.name, waiting_for="its group")
                 continue
@@ -35,18 +36,23 @@ def run_stage(stage: Stage, transport: Transport, settings: Settings, health: He
                     next_tick = time.monotonic() + settings.erasure_seconds * topics.SEGMENT_SHARE
                     owned = poll.partitions if stage.shared else [0]
                     ticks = [Message(stage.changelog, topics.TICK, b"", partition=number) for number in owned]
-                _work(stage, member, poll.records, ticks)
+                # Batches start small and grow, so that even a starved machine commits inside the time limit.
+                slow = _work(stage, member, poll.records, ticks) > _SLOW_COMMIT_SECONDS
+                if poll.records:
+                    limit = max(1, limit // 2) if slow else min(stage.batch, 2 * limit)
             metrics.LAG.labels(stage.name).set(member.lag())
             health.beat(stage.name)
 
 
-def _work(stage: Stage, member: Member, records: list[Record], ticks: list[Message]) -> None:
+def _work(stage: Stage, member: Member, records: list[Record], ticks: list[Message]) -> float:
+    """Returns the seconds that the commit took."""
     started = time.perf_counter()
     # 2. Process it. Writes to the score store happen here, outside the transaction, so they carry versions.
     messages = stage.process(records)
     processed = time.perf_counter()
     # 3. In one transaction: send the outputs and the changelog, 4. add the input's offsets, 5. commit.
     member.commit([*messages, *ticks])
+    commit_seconds = time.perf_counter() - processed
     stage.committed(messages)
 
     metrics.EVENTS.labels(stage.name).inc(len(records))
@@ -56,5 +62,6 @@ def _work(stage: Stage, member: Member, records: list[Record], ticks: list[Messa
         log.warning("sent events to the dead letters", step=stage.name, count=refused)
     if records:
         metrics.STAGE_SECONDS.labels(stage.name, "process").observe(processed - started)
-        metrics.STAGE_SECONDS.labels(stage.name, "commit").observe(time.perf_counter() - processed)
+        metrics.STAGE_SECONDS.labels(stage.name, "commit").observe(commit_seconds)
         metrics.LATENCY_SECONDS.labels(stage.name).observe(max(0, time.time() - records[0].timestamp / 1000))
+    return commit_seconds

@@ -24,6 +24,7 @@ from caselink.workers.transport.interface import Offsets, Transport, reached
 _FIRST_WAIT_SECONDS = 0.2
 _LONGEST_WAIT_SECONDS = 5.0
 _STOP_SECONDS = 25.0
+_UPKEEP_SECONDS = 2.0
 _TIDY_SECONDS = 60.0
 
 
@@ -57,14 +58,14 @@ class Worker:
         self._stop = threading.Event()
         self._stop_following = threading.Event()
         self._signalled = False
-        self._failure: Exception | None = None
+        self.failure: Exception | None = None
         self._threads: list[tuple[threading.Thread, threading.Event]] = []
 
     def start(self) -> None:
         """Starts work in the background."""
         for stage in self._stages:
             self._spawn(stage.name, partial(self._run_stage, stage), self._stop)
-        self._spawn("tidying", self._tidy, self._stop)
+        self._spawn("upkeep", self._upkeep, self._stop)
         if self._follower:  # It stops last, since a stage may need it to finish a batch.
             follow = partial(self._follower.follow, self.health, self._stop_following)
             self._spawn(self._follower.name, follow, self._stop_following)
@@ -80,8 +81,8 @@ class Worker:
         else:
             self._transport.close()
             self._store.close()
-        if self._failure:
-            raise self._failure
+        if self.failure:
+            raise self.failure
 
     def run(self, *, until_idle: bool = False) -> None:
         """Works until SIGTERM or SIGINT, or until it is idle. Call it from the main thread."""
@@ -122,7 +123,7 @@ class Worker:
                 if condition():
                     return
             if self._stop.wait(0.03):
-                raise self._failure or CaselinkError("The worker was stopped before it was idle.")
+                raise self.failure or CaselinkError("The worker was stopped before it was idle.")
             if deadline is not None and time.monotonic() > deadline:
                 raise CaselinkError(f"The worker was not idle in time: {self.health.unready() or 'it is still busy'}.")
 
@@ -148,7 +149,7 @@ class Worker:
                 wait = min(2 * wait, _LONGEST_WAIT_SECONDS)
             except Exception as error:
                 log.exception("a step failed, so the worker is stopping", step=name)
-                self._failure = self._failure or error
+                self.failure = self.failure or error
                 self._stop.set()
                 return
 
@@ -161,8 +162,15 @@ class Worker:
         self._store.identity()
         run_stage(stage, self._transport, self._settings, self.health, self._stop)
 
-    def _tidy(self) -> None:
-        self._transport.tidy()
-        self._store.tidy()
-        self.health.beat("tidying")
-        self._stop.wait(min(_TIDY_SECONDS, self._settings.erasure_seconds * SEGMENT_SHARE))
+    def _upkeep(self) -> None:
+        """Tidies now and then. It also asks after the servers, whose absence an idle stage would not notice."""
+        next_tidy = 0.0
+        while not self._stop.is_set():
+            self._transport.ends(self._stages[0].inputs)
+            self._store.identity()
+            if time.monotonic() >= next_tidy:
+                self._transport.tidy()
+                self._store.tidy()
+                next_tidy = time.monotonic() + min(_TIDY_SECONDS, self._settings.erasure_seconds * SEGMENT_SHARE)
+            self.health.beat("upkeep")
+            self._stop.wait(_UPKEEP_SECONDS)

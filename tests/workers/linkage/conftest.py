@@ -1,17 +1,16 @@
 import pytest
 
 from caselink.engine.linkage.model import LinkageModel
-from caselink.engine.linkage.simulation import simulate_reports
 from caselink.schemas.events import Report
-from tests.workers.models import linkage_model
+from tests.workers.linkage.world import world, world_model
 
 
 @pytest.fixture(scope="session")
 def model() -> LinkageModel:
-    return linkage_model()
+    return world_model()
 
 
 @pytest.fixture(scope="session")
 def reports() -> list[Report]:
     """Unsolved, so that every series comes from an alert or a verdict."""
-    return [report.model_copy(update={"offenders": []}) for report in simulate_reports(400, seed=7)]
+    return [report.model_copy(update={"offenders": []}) for report in world()[:400]]

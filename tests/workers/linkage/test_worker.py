@@ -6,7 +6,6 @@ import orjson
 import redis
 from kafka import KafkaAdminClient, KafkaConsumer
 
-from caselink.engine.linkage.simulation import simulate_reports
 from caselink.engine.series.batch import build_series
 from caselink.workers import topics
 from caselink.workers.client import Client
@@ -14,11 +13,11 @@ from caselink.workers.linkage.worker import linkage_worker
 from caselink.workers.transport.interface import Message
 from tests.services import wait_until
 from tests.workers.linkage.outcome import active_series, erasure, linked, moved, names, open_alerts, verdict, work
-from tests.workers.models import linkage_model
+from tests.workers.linkage.world import world, world_model
 
 
 def test_the_stream_gives_what_link_gives_however_it_is_batched(either, model):
-    reports = list(simulate_reports(400, seed=8))
+    reports = world()[:400]
     history, live = reports[:100], reports[100:]
     findings, alerts = linked(model, reports)
     alerts = [alert for alert in alerts if alert.report_id not in {report.report_id for report in history}]
@@ -125,7 +124,7 @@ def test_reports_leave_by_age(embedded, model, reports):
 
 
 def test_a_new_model_rolls_out_and_back_without_repeating_an_alert(served, model, reports):
-    new_model = linkage_model(seed=1)
+    new_model = world_model(seed=1)
     with Client(served) as client:
 
         def all_scored_by(version: str, count: int) -> bool:

@@ -24,13 +24,16 @@ class _Open(NamedTuple):
 class OpenAlerts:
     """Each change returns the message for subscribers, and the one for the changelog."""
 
-    def __init__(self, stored: Iterable[bytes] = ()) -> None:
+    def __init__(self) -> None:
         self._alerts: dict[str, _Open] = {}
         self._naming: dict[str, list[str]] = {}
-        for alert in map(orjson.loads, stored):
-            self._hold(
-                alert["report_id"], _Open(alert["alert_id"], alert["model_version"], _figures(alert["candidates"]))
-            )
+
+    def restore(self, report_id: str, stored: bytes | None) -> None:
+        """Takes in one record of the changelog."""
+        self._release(report_id)
+        if stored:
+            alert = orjson.loads(stored)
+            self._hold(report_id, _Open(alert["alert_id"], alert["model_version"], _figures(alert["candidates"])))
 
     def naming(self, report_ids: Iterable[str]) -> list[str]:
         """The reports whose alerts have one of these as a candidate."""
@@ -55,13 +58,8 @@ class OpenAlerts:
 
     def retract(self, report_id: str, reason: RetractionReason) -> list[Message]:
         """Closes the report's alert, if it has one."""
-        held = self._alerts.pop(report_id, None)
-        if held is None:
+        if (held := self._release(report_id)) is None:
             return []
-        for candidate in held.candidates:
-            self._naming[candidate].remove(report_id)
-            if not self._naming[candidate]:
-                del self._naming[candidate]
         return _messages(
             Alert(
                 alert_id=held.alert_id,
@@ -72,6 +70,14 @@ class OpenAlerts:
                 reason=reason,
             )
         )
+
+    def _release(self, report_id: str) -> _Open | None:
+        held = self._alerts.pop(report_id, None)
+        for candidate in held.candidates if held else ():
+            self._naming[candidate].remove(report_id)
+            if not self._naming[candidate]:
+                del self._naming[candidate]
+        return held
 
     def _hold(self, report_id: str, alert: _Open) -> None:
         self._alerts[report_id] = alert

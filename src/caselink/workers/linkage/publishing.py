@@ -19,7 +19,7 @@ from caselink.workers.stores.rebuild import Rebuild
 from caselink.workers.topics import LINKAGE_STATE
 from caselink.workers.transport.interface import Message, Record, Transport
 
-PROGRESS_KEY = b"progress"
+_PROGRESS_KEY = b"progress"
 _BOOK_KEY = b"book:"
 _MESSAGES_A_COMMIT = 3_000  # Keeps a transaction far inside its time limit.
 
@@ -41,18 +41,24 @@ class Publishing(Stage):
         self.restore([])
 
     def restore(self, partitions: list[int]) -> None:
-        state = {record.key: record for record in (self._transport.scan(LINKAGE_STATE) if partitions else ())}
-        progress = decode(state[PROGRESS_KEY]) if PROGRESS_KEY in state else {}
-
-        def under(prefix: bytes) -> Iterator[tuple[str, bytes, Record]]:
-            for key, record in state.items():
-                if key and record.value and key.startswith(prefix):
-                    yield key.removeprefix(prefix).decode(), record.value, record
-
+        self._alerts, self._waiting = alerting.OpenAlerts(), dict[int, Job]()
+        book: dict[str, bytes | None] = {}
+        progress = {}
+        for record in self._transport.scan(LINKAGE_STATE) if partitions else ():
+            key = record.key or b""
+            name = key.partition(b":")[2].decode()
+            if key.startswith(alerting.STATE_KEY):
+                self._alerts.restore(name, record.value)
+            elif key.startswith(_BOOK_KEY):
+                book[name] = record.value
+            elif key == _PROGRESS_KEY:
+                progress = decode(record)
+            elif record.value:
+                self._waiting[int(name)] = Job.read(record)
+            else:
+                self._waiting.pop(int(name), None)
         self._sequence: int = progress.get("sequence", 0)
-        self._waiting = {int(after): Job.read(record) for after, _, record in under(b"job:")}
-        self._alerts = alerting.OpenAlerts(value for _, value, _ in under(alerting.STATE_KEY))
-        self._book = SeriesBook.restore({key: value for key, value, _ in under(_BOOK_KEY)})
+        self._book = SeriesBook.restore({key: value for key, value in book.items() if value})
         self._announced: dict[str, Series] = {}
         self._rebuild = Rebuild(self._store, "linkage", self._replica.model.version)
         self._rebuilding: Iterator[None] | None = None
@@ -74,7 +80,7 @@ class Publishing(Stage):
                 Message(LINKAGE_STATE, _BOOK_KEY + key.encode(), value) for key, value in self._book.drain().items()
             ]
             progress = {"sequence": self._sequence, "series": list(self._announced)}
-            messages.append(Message(LINKAGE_STATE, PROGRESS_KEY, encode(progress)))
+            messages.append(Message(LINKAGE_STATE, _PROGRESS_KEY, encode(progress)))
         self.busy = self.busy or self._sequence in self._waiting
         return messages
 

@@ -1,5 +1,6 @@
 """kafka-python's clients, set up so that nothing is lost or repeated, and its errors turned into ours."""
 
+import logging
 import ssl
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -20,6 +21,10 @@ A Kafka topic has no label, so this odd figure is also how we know the topics th
 """
 
 TIMEOUT_SECONDS = 30
+
+# The client reports its own closing as an error, and a busy machine as a fault in its event loop.
+logging.getLogger("kafka.cluster").addFilter(lambda record: not record.getMessage().endswith("failed Cancelled"))
+logging.getLogger("kafka.net.selector").addFilter(lambda record: "blocking the event loop" not in str(record.msg))
 
 # Waiting does not cure these.
 _REFUSALS = (
@@ -107,6 +112,8 @@ class KafkaClients:
             yield
         except _REFUSALS as error:
             raise CaselinkError(f"Kafka at {self._settings.kafka} refused a request: {error}.") from None
+        except (errors.CommitFailedError, errors.ProducerFencedError, errors.InvalidProducerEpochError) as error:
+            raise Outage("kafka", f"This worker was silent too long, so its batch was refused: {error}.") from None
         except (errors.KafkaError, ConnectionError, TimeoutError) as error:
             raise Outage(
                 "kafka",

@@ -24,6 +24,7 @@ from caselink.workers.transport.kafka_clients import TIMEOUT_SECONDS, KafkaClien
 SESSION_SECONDS = 10
 """How long a dead or stalled worker holds its partitions, and its open transaction holds up readers."""
 
+_BATCH_BYTES = 16 * 1024 * 1024  # Keeps a transaction far inside its time limit.
 _BUFFERED_RECORDS = 20_000
 _MERGE_WAIT_SECONDS = 2
 _JOIN_SECONDS = 3
@@ -215,10 +216,12 @@ class KafkaMember(Member):
         heads = [(buffer[0].timestamp, place) for place, buffer in self._buffers.items() if buffer]
         heapq.heapify(heads)
         taken: list[Record] = []
-        while heads and len(taken) < limit:
+        size = 0
+        while heads and len(taken) < limit and size < _BATCH_BYTES:
             place = heads[0][1]
             buffer = self._buffers[place]
             taken.append(buffer.popleft())
+            size += len(taken[-1].value or b"")
             if buffer:
                 heapq.heapreplace(heads, (buffer[0].timestamp, place))
             elif self._merges() and self._unfetched(place):

@@ -1,0 +1,19 @@
+"""One simulated case base, and models trained on its start. A model from another world would alert on everything."""
+
+from functools import cache
+
+from caselink.engine.linkage.model import LinkageModel
+from caselink.engine.linkage.options import LinkageOptions
+from caselink.engine.linkage.simulation import simulate_reports
+from caselink.engine.linkage.training import train_linkage
+from caselink.schemas.events import Report
+
+
+@cache
+def world() -> list[Report]:
+    return list(simulate_reports(2_400, seed=11))
+
+
+@cache
+def world_model(seed: int = 0) -> LinkageModel:
+    return train_linkage(world()[:600], options=LinkageOptions(seed=seed))
