@@ -36,6 +36,7 @@ from tests.services import http_get, wait_until
 KINDS = ("linkage", "risk")
 WARM_SHARE, GROWING_SHARE = 0.15, 0.6
 TURN_SECONDS = 0.5
+TRAINING_REPORTS = 3_000
 # What the case base may cost: the index, alerts and series for a report, or a history's record for a booking.
 BYTES_AN_EVENT = 1_000
 SLACK_BYTES = 5_000_000
@@ -50,9 +51,9 @@ class Sample(NamedTuple):
     risk: int
 
 
-def events(growing: int) -> Iterator[tuple[int, Report, Booking]]:
+def events(reports: Iterator[Report], growing: int) -> Iterator[tuple[int, Report, Booking]]:
     """Pairs of events, each with the number then held. Of the first `growing`, nine in ten are new; then none are."""
-    fresh = zip(simulate_reports(growing, seed=1), simulate_bookings(growing, seed=1), strict=False)
+    fresh = zip(reports, simulate_bookings(growing, seed=1), strict=False)
     held: list[tuple[Report, Booking]] = []
     choose = random.Random(0).choice
     for number in count(1):
@@ -69,7 +70,9 @@ def events(growing: int) -> Iterator[tuple[int, Report, Booking]]:
 def soak(folder: Path, minutes: float, rate: int) -> list[Sample]:
     """Samples resident memory at every turn. Raises if a worker dies or the last events are never processed."""
     turns, each_turn = round(minutes * 60 / TURN_SECONDS), max(1, round(rate * TURN_SECONDS))
-    train_linkage(simulate_reports(2_000)).save(folder / "linkage")
+    growing = round(turns * GROWING_SHARE) * each_turn
+    simulated = simulate_reports(TRAINING_REPORTS + growing)
+    train_linkage(islice(simulated, TRAINING_REPORTS)).save(folder / "linkage")
     train_risk(simulate_bookings(1_000), RiskOptions(quick=True)).save(folder / "risk")
     with ExitStack() as stack:
         kafka, redis = stack.enter_context(Kafka(folder / "kafka")), stack.enter_context(Redis(folder / "redis"))
@@ -85,7 +88,7 @@ def soak(folder: Path, minutes: float, rate: int) -> list[Sample]:
         wait_until(lambda: all(http_get(port, "/readyz")[0] == 200 for port in ports), "the workers", 300)
 
         client = stack.enter_context(Client(Settings(kafka=kafka.address, redis=redis.url)))
-        samples, source, started = [], events(round(turns * GROWING_SHARE) * each_turn), time.monotonic()
+        samples, source, started = [], events(simulated, growing), time.monotonic()
         for turn in range(1, turns + 1):
             held, reports, bookings = zip(*islice(source, each_turn), strict=True)
             client.publish(reports + bookings)

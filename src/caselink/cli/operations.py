@@ -11,7 +11,7 @@ from caselink.cli.progress import progress_bars
 from caselink.schemas.errors import CaselinkError
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Callable, Iterator
 
     from caselink.engine.linkage.retraining import Contest
     from caselink.schemas.settings import Settings
@@ -93,12 +93,9 @@ def export_person(
     data: options.Data = None,
 ) -> None:
     """A person's bookings, predictions and erasures, and every record that still names them."""
-    from caselink.console.server import ACCESS_LOG
     from caselink.workers.operations import export
 
-    settings = _settings(kafka=kafka, redis=redis, data=data)
-    with _client(settings, with_store=True) as client:
-        _write_export(export.export_person(client, person_id.strip(), settings.data / ACCESS_LOG), out)
+    _export(export.export_person, person_id, out, _settings(kafka=kafka, redis=redis, data=data))
 
 
 @export.command("report")
@@ -110,12 +107,9 @@ def export_report(
     data: options.Data = None,
 ) -> None:
     """A report, its candidates, alerts, verdicts and series, and every record that still names it."""
-    from caselink.console.server import ACCESS_LOG
     from caselink.workers.operations import export
 
-    settings = _settings(kafka=kafka, redis=redis, data=data)
-    with _client(settings, with_store=True) as client:
-        _write_export(export.export_report(client, report_id.strip(), settings.data / ACCESS_LOG), out)
+    _export(export.export_report, report_id, out, _settings(kafka=kafka, redis=redis, data=data))
 
 
 @app.command(rich_help_panel="Models")
@@ -186,12 +180,14 @@ def _letters(client: "Client", settings: "Settings", topic: str | None, since: s
     return read_letters(client.transport, topic, start)
 
 
-def _write_export(content: dict[str, Any], out: Path | None) -> None:
+def _export(gather: "Callable[[Client, str, Path], object]", name: str, out: Path | None, settings: "Settings") -> None:
     import orjson
 
+    from caselink.console.server import ACCESS_LOG
     from caselink.files.writing import write_lines
 
-    text = orjson.dumps(content, option=orjson.OPT_INDENT_2)
+    with _client(settings, with_store=True) as client:
+        text = orjson.dumps(gather(client, name.strip(), settings.data / ACCESS_LOG), option=orjson.OPT_INDENT_2)
     if out:
         write_lines(out, [text])
     else:

@@ -76,7 +76,7 @@ def configure_logs(level: str = "info", secrets: Iterable[str] = ()) -> None:
         error = sys.exception() if raised is True else raised[1] if isinstance(raised, tuple) else raised
         if error:
             frames = traceback.extract_tb(error.__traceback__)
-            entry |= {"error": error, "trace": " > ".join(f"{Path(f.filename).name}:{f.lineno}" for f in frames)}
+            entry.update(error=error, trace=" > ".join(f"{Path(f.filename).name}:{f.lineno}" for f in frames))
         for key, value in entry.items():
             if not isinstance(value, int | float | None):
                 text = describe_error(value) if isinstance(value, BaseException) else str(value)

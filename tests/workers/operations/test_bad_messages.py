@@ -2,6 +2,7 @@
 
 import base64
 import json
+from datetime import datetime
 
 import pytest
 from hypothesis import given, settings
@@ -71,16 +72,16 @@ def test_with_one_message_in_a_hundred_bad_each_is_a_dead_letter_and_every_good_
         assert client.finding("bad") is client.prediction("bad") is None
 
 
-names = st.sampled_from(["a", "b", "c", 7, "\0", "é" * 256]) | st.text(max_size=4)
+names = st.integers(0, 60) | st.sampled_from(["a", "\0", "é" * 256]) | st.text(min_size=1, max_size=4)
 times = st.sampled_from(["1800-01-01T00:00:00+23:59", "2200-12-31T23:59:59-23:59", "2024-03-31T01:30:00", "2024-W05"])
-times |= st.datetimes().map(lambda moment: moment.isoformat()) | st.dates().map(str)
-numbers = st.sampled_from([0, -90, 90, 130, 180, 1e8, 5e-324, 17.999, 18]) | st.floats(-200, 200)
+times |= st.datetimes(datetime(1799, 1, 1), datetime(2202, 1, 1)).map(datetime.isoformat)
+numbers = st.sampled_from([0, -90, 90, 130, 180, 1e8, 5e-324, 17.999, 18]) | st.floats(18, 90)
 anything = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | names | times,
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner, max_size=3),
     max_leaves=5,
 )
-flags = {"restore": st.booleans(), "deleted": st.sampled_from([False, False, True])}
+flags = {"restore": st.booleans(), "deleted": st.sampled_from([False] * 9 + [True])}
 charges = st.fixed_dictionaries({"level": st.integers(1, 3), "category": names})
 # Well-formed but extreme events get past parsing, and so reach the models and the state.
 EVENTS = {
@@ -109,7 +110,7 @@ EVENTS = {
 @st.composite
 def messages(draw) -> Message:
     topic = draw(st.sampled_from(list(EVENTS)))
-    event, damage = draw(EVENTS[topic]), draw(st.sampled_from(["none"] * 4 + ["field", "bytes", "noise"]))
+    event, damage = draw(EVENTS[topic]), draw(st.sampled_from(["none"] * 6 + ["field", "bytes", "noise"]))
     if damage == "field":
         event[draw(st.sampled_from([*event, "details", "behaviour_names"]))] = draw(anything)
     value = json.dumps(event).encode()

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
+from caselink.engine.linkage.evaluation.held_out import count_seen, feature_map_of
 from caselink.engine.linkage.evaluation.ranks import Ranks, compare_ranks, measure_ranks
 from caselink.engine.linkage.evaluation.replay import Replay, replay
 from caselink.engine.linkage.evaluation.truth import LINKED, UNKNOWN
@@ -72,8 +73,7 @@ def retrain(
     withheld = {report.report_id for report in held_out}
     history = [report for report in reports if report.report_id not in withheld]
     if feature_map is None:
-        terms = in_service.vocabulary.terms
-        feature_map = {behaviour: terms.groups[position] for behaviour, position in terms.positions.items()}
+        feature_map = feature_map_of(in_service)
     model = train_linkage(
         history, feature_map=feature_map, verdicts=verdicts, options=in_service.options, progress=progress
     )
@@ -95,8 +95,7 @@ def _new_to(model: LinkageModel, reports: Sequence[Report]) -> list[Report]:
     trained = model.manifest.metrics["reports"]
     if fingerprint(reports[:trained]) == model.manifest.data_fingerprint:
         return list(reports[trained:])
-    last_day = model.manifest.metrics["last_day"]
-    return [report for report in reports if report.occurred_from.date().isoformat() > last_day]
+    return [report for report in reports if not count_seen(model, [report])]
 
 
 def _showing(replayed: Replay) -> Showing:

@@ -84,7 +84,8 @@ def export_person(client: Client, person_id: str, access_log: Path) -> dict[str,
 def export_report(client: Client, report_id: str, access_log: Path) -> dict[str, Any]:
     """What the linkage worker now holds, and every record that still names the report."""
     subject = Subject(report_id, frozenset({"report_id", "candidate_id", "report_ids"}))
-    records, held, other_keys = [], {}, set()
+    records, other_keys = [], set()
+    held: dict[str, dict[str, Any]] = {}
     for record in client.transport.scan(topics.LEDGER):
         if (key := (record.key or b"").decode()).startswith(report_key("")):
             other_keys.add(key)  # A report has the same key in the ledger as in the store.
