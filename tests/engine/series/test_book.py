@@ -99,7 +99,7 @@ def test_a_new_report_joins_a_solved_series_but_never_bridges_two():
     assert members(book) == ["ab", "cde"]
 
 
-@pytest.mark.parametrize("probability", [0.75, None])
+@pytest.mark.parametrize("probability", [0.8, None])
 def test_weak_links_do_not_chain_until_they_are_confirmed(probability):
     book = SeriesBook()
     chain(book, "abcdefghi", probability)

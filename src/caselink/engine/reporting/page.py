@@ -36,7 +36,7 @@ _STYLE: dict[Any, Any] = {
     "axes.axisbelow": True,
     "grid.color": "#e6e9ed",
     "font.size": 9,
-    "legend.frameon": False,
+    "legend.framealpha": 0.95,
     "lines.markersize": 4,
     "svg.fonttype": "none",
     "svg.hashsalt": "caselink",

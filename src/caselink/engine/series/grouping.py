@@ -16,11 +16,11 @@ class Rules:
 
     least_probability: float = 0.7
     """A weaker link is an alert, but builds no series."""
-    least_cohesion: float = 0.5
+    least_cohesion: float = 0.6
     """The probabilities along the links between any two members must multiply to this much."""
     most_suggested: int = 30
     """Suggested links in one series. Confirming one makes room for another."""
-    uncalibrated_probability: float = 0.75
+    uncalibrated_probability: float = 0.8
     """What a report's best alert counts as where the model gives no probability: two chain, and three don't."""
 
 

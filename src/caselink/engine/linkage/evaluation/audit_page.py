@@ -45,8 +45,9 @@ def audit_page(audit: Audit) -> Page:
     for grouping, groups in audit.groupings.items():
         page.heading(f"By {grouping}")
         if len(groups) > 1:
+            plotted = sorted(groups, key=lambda group: not group.stands_out)[:_PLOTTED_GROUPS]
             for name in measured:
-                _plot(page, name, groups[:_PLOTTED_GROUPS], audit.overall)
+                _plot(page, name, plotted, audit.overall)
         headers = ["Group", "Reports", *(RATES[name] for name in measured), "Best candidate linked", "Predicted"]
         page.table(headers, [_row(group, measured) for group in groups])
     return page

@@ -12,7 +12,7 @@ from caselink.schemas.errors import CaselinkError
 from caselink.schemas.events import Report
 from caselink.schemas.progress import Progress, silent
 
-SOURCE = "Enhancing Binary Encoded Crime Linkage Analysis Using Siamese Network (AAAI 2026, arXiv:2511.07651)"
+_SOURCE = "“Enhancing Binary Encoded Crime Linkage Analysis Using Siamese Network” (AAAI 2026, arXiv:2511.07651)"
 
 # AUC, true positives and AUPRC on ViCLAS, as far as published. The behaviours-only rows are from its small data set.
 PUBLISHED: dict[str, tuple[float, ...]] = {
@@ -55,9 +55,7 @@ class Reproduction(BaseModel):
 
     def page(self) -> Page:
         page = Page("The paper's experiments", f"{self.reports:,} reports · seed {self.seed}")
-        page.text(
-            f"The methods of “{SOURCE}”, on these reports. Its own data is not public, so compare the order only."
-        )
+        page.text(f"The methods of {_SOURCE}, on these reports. Its own data is not public, so compare the order only.")
         page.text(METHOD_NOTE)
         page.table(_HEADERS, self._cells())
         with page.plot("AUC here and in the paper", x="AUC (%)") as axes:
