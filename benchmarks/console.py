@@ -4,9 +4,15 @@ It trains on simulated reports, sends them all through the embedded linkage work
 then times requests to a real console over loopback, from the first byte sent to the last received.
 """
 
+import gc
+import os
 import random
+import subprocess
+import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,10 +20,8 @@ import httpx2
 import numpy as np
 import typer
 
-from caselink.console.server import open_console
 from caselink.engine.linkage.simulation import simulate_reports
 from caselink.engine.linkage.training import train_linkage
-from caselink.schemas.console import ConsoleSettings
 from caselink.schemas.events import Report
 from caselink.schemas.settings import Settings
 from caselink.workers.client import Client
@@ -34,27 +38,40 @@ def main(
     """Prints a Markdown table, and exits 1 if any request for the queue or a lead took over 200 ms."""
     simulated = list(simulate_reports(reports))
     with tempfile.TemporaryDirectory() as folder:
-        settings = Settings(data=Path(folder) / "data", console=ConsoleSettings(port=0))
+        settings = Settings(data=Path(folder))
         model = train_linkage(simulated[:TRAINING_REPORTS])
-        model.save(Path(folder) / "model")
+        model.save(settings.data / "model")
         with Client(settings) as client, linkage_worker(model, settings) as worker:
             client.publish(simulated)
             worker.wait_until_idle()
 
+        gc.disable()  # Or this process's collections over the simulated reports would count as the console's time.
         started = time.perf_counter()
-        with open_console(settings, Path(folder) / "model") as link:
-            url, _, token = link.partition("#token=")
+        with _console(settings.data) as http:
+            leads = http.get("queue").json()["counts"]["open"]
+            print(f"{reports:,} reports and {leads:,} leads; ready in {time.perf_counter() - started:.1f} s.\n")
+            print("| request | median ms | 95th percentile ms | slowest ms |\n|---|---|---|---|")
+            slowest = 0.0
+            for name, (path, queries) in _requests(http, simulated, leads, requests).items():
+                times = [_time_ms(http, path, query) for query in queries]
+                print(f"| {name} | " + " | ".join(f"{ms:.0f}" for ms in np.percentile(times, [50, 95, 100])) + " |")
+                slowest = max(slowest, *times) if path in ("queue", "lead") else slowest
+    raise typer.Exit(int(slowest > TARGET_MS))
+
+
+@contextmanager
+def _console(data: Path) -> Iterator[httpx2.Client]:
+    """`caselink serve` in a process of its own, on none of the caller's settings."""
+    command = [sys.executable, "-m", "caselink", "serve", "--data", str(data), "--port", "0"]
+    variables = {name: value for name, value in os.environ.items() if not name.startswith("CASELINK_")}
+    with subprocess.Popen(command, cwd=data, env=variables, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            url, _, token = process.stdout.readline().split()[-1].partition("#token=")
             headers = {"Authorization": f"Bearer {token}", "X-Analyst": "benchmark"}
             with httpx2.Client(base_url=f"{url}api/", headers=headers, timeout=600, trust_env=False) as http:
-                leads = http.get("queue").json()["counts"]["open"]
-                print(f"{reports:,} reports and {leads:,} leads; ready in {time.perf_counter() - started:.1f} s.\n")
-                print("| request | median ms | 95th percentile ms | slowest ms |\n|---|---|---|---|")
-                slowest = 0.0
-                for name, (path, queries) in _requests(http, simulated, leads, requests).items():
-                    times = [_time_ms(http, path, query) for query in queries]
-                    print(f"| {name} | " + " | ".join(f"{ms:.0f}" for ms in np.percentile(times, [50, 95, 100])) + " |")
-                    slowest = max(slowest, *times) if path in ("queue", "lead") else slowest
-    raise typer.Exit(int(slowest > TARGET_MS))
+                yield http
+        finally:
+            process.terminate()
 
 
 def _requests(
@@ -70,7 +87,10 @@ def _requests(
     return {
         "queue": ("queue", [{}] * count),
         "queue, any later page": ("queue", [{"offset": offset} for offset in offsets]),
-        "queue by date and area": ("queue", [{"since": r.occurred_from.date(), **r.details} for r in some]),
+        "queue by date and area": (
+            "queue",
+            [{"since": r.occurred_from.date(), "area": r.details["area"]} for r in some],
+        ),
         "queue by behaviour": ("queue", [{"behaviour": chance.choice(r.behaviours)} for r in some]),
         "lead": ("lead", [{"report_id": a, "candidate_id": b} for a, b in pairs]),
         "lead with no alert": ("lead", [{"report_id": a, "candidate_id": b} for a, b in others]),

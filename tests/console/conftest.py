@@ -49,7 +49,7 @@ def alerts(model_folder: Path, reports: list[Report]) -> dict[tuple[str, str], f
     return {(one.report_id, candidate.report_id): candidate.score for one in found for candidate in one.candidates}
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def filled(tmp_path_factory, model_folder, risk_folder, reports, alerts) -> Iterator[Running]:
     """A console with a queue, series and a person. Tests that share it must not publish to it."""
     settings = Settings(data=tmp_path_factory.mktemp("filled"))

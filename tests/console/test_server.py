@@ -2,8 +2,6 @@ import socket
 from datetime import datetime
 
 import pytest
-from caselink.workers.client import Client
-from caselink.workers.linkage.worker import linkage_worker
 
 from caselink.console.casebook.book import Casebook
 from caselink.console.routes import leads
@@ -12,6 +10,9 @@ from caselink.engine.linkage.model import LinkageModel
 from caselink.schemas.errors import CaselinkError
 from caselink.schemas.events import ReportErasure, Verdict
 from caselink.workers import topics
+from caselink.workers.client import Client
+from caselink.workers.linkage.publishing import Publishing
+from caselink.workers.linkage.worker import linkage_worker
 from tests.console.running import ANALYST, configured, running, twin
 from tests.services import wait_until
 
@@ -94,6 +95,13 @@ def test_nothing_is_shown_once_erasures_can_no_longer_be_followed(small, monkeyp
     monkeypatch.setattr(Casebook, "take", lambda *_: 1 / 0)
     small.publish([ReportErasure(report_id="second", deleted=True)])
     wait_until(lambda: small.http.get("api/queue").status_code == 503, "the console to refuse")
+
+
+def test_the_analyst_is_told_when_the_worker_has_stopped(embedded, model_folder, monkeypatch):
+    monkeypatch.setattr(Publishing, "process", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError), running(embedded, model_folder) as console:
+        problem = wait_until(lambda: console.get("status")["problem"], "the problem to show")
+    assert "A worker has stopped" in problem
 
 
 def test_a_verdict_waits_safely_for_a_worker(served, model_folder, reports, monkeypatch):

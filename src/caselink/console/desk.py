@@ -14,6 +14,7 @@ from caselink.console.signin.caller import Analyst
 from caselink.engine.folder import Kind
 from caselink.schemas.settings import Settings
 from caselink.workers.client import Client
+from caselink.workers.worker import Worker
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class Desk:
     models: dict[Kind, tuple[Path, str]]
     """The folder and the version of each model that the console was given."""
     base_map: bytes | None
+    workers: list[Worker]
+    """Those that run in this process."""
 
 
 async def _desk(request: Request) -> Desk:

@@ -3,6 +3,7 @@
 import json
 import signal
 import socket
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -35,6 +36,7 @@ _BASE_MAP_BYTES = 50 * 2**20
 def serve_console(settings: Settings, model_folder: Path, risk_folder: Path | None = None) -> None:
     """Prints the console's link, and serves until Ctrl-C or SIGTERM. Call it from the main thread."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    print("Opening the console. A large case base takes a while to read.", file=sys.stderr)
     try:
         with open_console(settings, model_folder, risk_folder) as link:
             print(f"The console is open at {link}\nPress Ctrl-C to stop it.", flush=True)
@@ -61,11 +63,12 @@ def open_console(settings: Settings, model_folder: Path, risk_folder: Path | Non
         client = stack.enter_context(Client(settings))
         access_log = AccessLog(settings.data / ACCESS_LOG)
         follower = stack.enter_context(Follower(client.transport, model, settings.tzinfo))
+        workers = []
         if not settings.kafka:
-            stack.enter_context(linkage_worker(model, settings))
+            workers.append(stack.enter_context(linkage_worker(model, settings)))
             if risk_model:
-                stack.enter_context(risk_worker(risk_model, settings))
-        desk = Desk(settings, client, follower, access_log, models, base_map)
+                workers.append(stack.enter_context(risk_worker(risk_model, settings)))
+        desk = Desk(settings, client, follower, access_log, models, base_map, workers)
         stack.enter_context(_serving(build_app(desk, sign_in), listener))
 
         host = f"[{console.host}]" if ":" in console.host else console.host

@@ -27,7 +27,7 @@ def test_markup_in_any_field_is_shown_as_text(tab, embedded, model_folder, risk_
     )
     second = twin(first, marked("second"), incident_id=None)
     audit = Page("Audit")
-    audit.table(["Area"], [[marked("group")]])
+    audit.table(["Area", "Rate"], [[marked("group"), marked("cell")]])
     html, _ = write_report(folder / "audit.html", audit, {"model_version": LinkageModel.load(folder).version})
     html.write_text(html.read_text().replace("</main>", "<p><a class=injected href=/>A link</a></p></main>"))
 
@@ -70,7 +70,8 @@ def test_markup_in_any_field_is_shown_as_text(tab, embedded, model_folder, risk_
         tab.visit("model", "Model")
         shows("name")
         tab.visit("model", "Model", kind="linkage", name="audit")
-        shows("group")
+        shows("group", "cell")
+        tab.check_accessible()
 
         tab.visit("similar", "Find crimes")
         page.get_by_label("Date", exact=True).fill(str(second.occurred_from.date()))

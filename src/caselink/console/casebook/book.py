@@ -42,6 +42,11 @@ class Casebook:
             touched += self._take_state(record for record in records if record.topic == topics.LINKAGE_STATE)
             self.queue.refresh(touched)
 
+    def warm_up(self) -> None:
+        """Loads the compiled search, which the first page to need it would otherwise wait for."""
+        for report in self.reports.latest(1):
+            self.linker.search(report).findings(explain=True)
+
     def close(self) -> None:
         """Frees the tables."""
         self._tables.close()

@@ -83,6 +83,7 @@ class Follower:
                 if self._stop.is_set():
                     return book.close()
                 book.take(records)
+            book.warm_up()
             with self._changed:
                 self._book.close()
                 self._book = book

@@ -21,18 +21,25 @@ SELECT report_id, candidate_id, score,
         WHERE low = min(report_id, candidate_id) AND high = max(report_id, candidate_id)
         ORDER BY sequence DESC LIMIT 1
     ), 'open'),
-    day, area, east, north, json_extract(reports.body, '$.behaviours')
+    day, area, east, north
 FROM (SELECT * FROM alerted WHERE report_id IN {GIVEN} OR candidate_id IN {GIVEN}) CROSS JOIN reports USING (report_id)
 WHERE EXISTS (SELECT 1 FROM reports AS earlier WHERE earlier.report_id = candidate_id)
+"""
+
+# Each behaviour is quoted on a line of its own, so that a search for text finds only whole ones.
+_DERIVE_BEHAVIOURS = f"""
+INSERT INTO queue_behaviours
+SELECT report_id, (SELECT group_concat(char(10) || json_quote(value), '') FROM json_each(body, '$.behaviours'))
+FROM reports WHERE report_id IN (SELECT report_id FROM alerted WHERE report_id IN {GIVEN})
 """
 
 _CONDITIONS = {
     "since": "day >= :since",
     "until": "day <= :until",
     "area": "area = :area",
-    # The search for the text is quick, and leaves few lists to be parsed.
-    "behaviour": """instr(behaviours, json_quote(:behaviour))
-        AND :behaviour IN (SELECT value FROM json_each(behaviours))""",
+    "behaviour": """report_id IN (
+        SELECT report_id FROM queue_behaviours WHERE instr(behaviours, char(10) || json_quote(:behaviour))
+    )""",
     "west": "east >= :west",
     "south": "north >= :south",
     "east": "east <= :east",
@@ -65,7 +72,7 @@ class Filters(BaseModel):
 
 
 class Queue:
-    """Reads and writes the `alerted` and `queue` tables."""
+    """Reads and writes the `alerted` table, and those derived from it."""
 
     def __init__(self, tables: sqlite3.Connection) -> None:
         self._tables = tables
@@ -82,16 +89,18 @@ class Queue:
         ids = given(report_ids)
         self._tables.execute(f"DELETE FROM queue WHERE report_id IN {GIVEN} OR candidate_id IN {GIVEN}", ids)
         self._tables.execute(_DERIVE, ids)
+        self._tables.execute(f"DELETE FROM queue_behaviours WHERE report_id IN {GIVEN}", ids)
+        self._tables.execute(_DERIVE_BEHAVIOURS, ids)
 
     def counts(self, filters: Filters) -> dict[Status, int]:
         """How many leads of each status pass the other filters."""
-        statuses = get_args(Status)
-        columns = ", ".join(f"count(*) FILTER (WHERE status = '{status}')" for status in statuses)
-        return dict(zip(statuses, self._select(columns, filters).fetchone(), strict=True))
+        found = dict(self._select("status, count(*)", filters, "GROUP BY status").fetchall())
+        return {status: found.get(status, 0) for status in get_args(Status)}
 
     def pairs(self, filters: Filters) -> list[tuple[str, str]]:
         """One page of leads, best first."""
-        rest = "AND :status IN ('all', status) ORDER BY score DESC, report_id, candidate_id LIMIT :limit OFFSET :offset"
+        rest = """AND (:status = 'all' OR status = :status)
+            ORDER BY score DESC, report_id, candidate_id LIMIT :limit OFFSET :offset"""
         return self._select("report_id, candidate_id", filters, rest).fetchall()
 
     def alerted(self, report_id: str, candidate_id: str) -> tuple[str, Candidate] | None:
@@ -100,7 +109,7 @@ class Queue:
         row = self._tables.execute(statement, (report_id, candidate_id)).fetchone()
         return (row[0], Candidate.model_validate_json(row[1])) if row else None
 
-    def _select(self, columns: str, filters: Filters, rest: str = "") -> sqlite3.Cursor:
+    def _select(self, columns: str, filters: Filters, rest: str) -> sqlite3.Cursor:
         values: dict[str, Any] = filters.model_dump(mode="json", exclude_none=True)
         where = " AND ".join(["true", *(condition for name, condition in _CONDITIONS.items() if name in values)])
         return self._tables.execute(f"SELECT {columns} FROM queue WHERE {where} {rest}", values)

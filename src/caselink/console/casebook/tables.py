@@ -34,12 +34,15 @@ CREATE INDEX series_order ON series (unsolved DESC, size DESC, series_id) WHERE 
 CREATE TABLE members (series_id TEXT, report_id TEXT, PRIMARY KEY (series_id, report_id)) WITHOUT ROWID;
 CREATE INDEX members_reports ON members (report_id);
 
--- Derived from the tables above, so that any filter is one pass over narrow rows.
+-- Derived from the tables above, so that any filter is one pass over a narrow index.
 CREATE TABLE queue (
     report_id TEXT, candidate_id TEXT, score REAL, status TEXT, day TEXT, area TEXT, east REAL, north REAL,
-    behaviours TEXT, UNIQUE (report_id, candidate_id)
-);
+    PRIMARY KEY (report_id, candidate_id)
+) WITHOUT ROWID;
 CREATE INDEX queue_candidates ON queue (candidate_id);
+CREATE INDEX queue_order ON queue (score DESC, report_id, candidate_id, status, day, area, east, north);
+CREATE INDEX queue_counts ON queue (status, day, area, east, north);
+CREATE TABLE queue_behaviours (report_id TEXT PRIMARY KEY, behaviours TEXT);
 """
 
 GIVEN = "(SELECT value FROM json_each(:ids))"

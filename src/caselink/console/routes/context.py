@@ -14,6 +14,7 @@ from caselink.schemas.events import PlaceKind
 router = APIRouter(tags=["Context"], dependencies=[Depends(analyst)])
 
 _PLACES = 4_000
+_WORKER_STOPPED = "A worker has stopped, so new events and verdicts are waiting. See the log, and restart caselink."
 Coordinate = Annotated[float, Query(allow_inf_nan=False)]
 
 
@@ -52,7 +53,7 @@ def status(desk: AtDesk) -> Pulse:
     with desk.follower.casebook() as book:
         return Pulse(
             revision=desk.follower.revision,
-            problem=desk.follower.problem,
+            problem=_WORKER_STOPPED if any(worker.failure for worker in desk.workers) else desk.follower.problem,
             reports=len(book.linker),
             place_kind=book.linker.place_kind,
             zone=desk.settings.zone,

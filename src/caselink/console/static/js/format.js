@@ -26,7 +26,7 @@ export function rarity(value) {
 export function distance(km) {
   if (km == null) return "Place unknown";
   if (km < 0.005) return "Same place";
-  return km < 0.9995 ? `${number(km * 1000)} m` : `${number(km, km < 10 ? 1 : 0)} km`;
+  return km < 0.9995 ? `${number(km * 1000)} m` : `${number(km, km < 100 ? 1 : 0)} km`;
 }
 
 export function gap(days) {

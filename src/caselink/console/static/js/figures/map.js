@@ -76,12 +76,13 @@ export class CrimeMap {
     const near = places.filter((place) => distance(place) <= reach);
     this.#unplaced = count(marks.filter(({ report }) => !placeOf(report)));
     this.element.classList.toggle("unplaced", marks.length > 0 && !places.length);
-    if (fit !== "none" && near.length) this.fit(near);
+    const pins = marks.filter((mark) => mark.label != null).length; // More of them need more room to spread.
+    if (fit !== "none" && near.length) this.fit(near, Math.min(30 + 9 * Math.sqrt(pins), 70));
     this.#drawMarks();
   }
 
   /** Brings places into view, unless they are the ones last fitted: the analyst may have moved the map since. */
-  fit(places, padding = 44) {
+  fit(places, padding) {
     const bounds = L.latLngBounds(places);
     if (this.#bounds?.equals(bounds)) return;
     [this.#bounds, this.#padding, this.#toFit] = [bounds, padding, true];

@@ -3,7 +3,7 @@
 import { get } from "../api.js";
 import { h, to } from "../dom.js";
 import { detail, when, where } from "../format.js";
-import { rowKeys, table } from "../parts/blocks.js";
+import { rowKeys, table, twoLines } from "../parts/blocks.js";
 import { empty } from "../parts/states.js";
 
 export default async function search(view) {
@@ -12,16 +12,18 @@ export default async function search(view) {
   if (view.signal.aborted) return;
   if (reports[0]?.report_id === text) return location.replace(to("report", { id: text }));
   const row = (report) => [
-    h("a.id.opens", { href: to("report", { id: report.report_id }) }, report.report_id),
+    twoLines(
+      h("a.id.opens", { href: to("report", { id: report.report_id }) }, report.report_id),
+      detail(report, "offence"),
+    ),
     when(report),
     where(report),
-    detail(report, "offence"),
   ];
   const list = h(
     "section.card.flush",
     { "aria-label": "Reports" },
     reports.length
-      ? h("div.rows", table(["Report", "When", "Where", "Offence"], reports.map(row)))
+      ? h("div.rows", table(["Report", "When", "Where"], reports.map(row)))
       : empty(
           "No report has this in its id",
           "Try a shorter part of it, or ",

@@ -3,7 +3,7 @@
 import { h } from "../dom.js";
 import { empty } from "./states.js";
 
-const TAGS = new Set("h2 p div dl dt dd table thead tbody tr th td figure figcaption img".split(" "));
+const TAGS = new Set("h2 p div span dl dt dd table thead tbody tr th td figure figcaption img".split(" "));
 
 export function assessment({ state, html }, { kind, name }) {
   if (state === "current")
@@ -27,8 +27,7 @@ export function assessment({ state, html }, { kind, name }) {
 
 /** A model folder may come from elsewhere, so only text, layout and embedded pictures are taken from it. */
 function copy(node) {
-  if (node.nodeType === Node.TEXT_NODE) return node.textContent;
-  if (!TAGS.has(node.localName)) return null;
+  if (!TAGS.has(node.localName)) return node.textContent;
   if (node.localName === "img") return node.src.startsWith("data:image/") && h("img", { src: node.src, alt: node.alt });
   const kind = ["warning", "plots", "table"].find((name) => node.classList.contains(name)) ?? "";
   return h(
