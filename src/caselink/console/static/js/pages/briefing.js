@@ -5,15 +5,7 @@ import { CrimeMap } from "../figures/map.js";
 import { timeline } from "../figures/timeline.js";
 import { day, plural, rarity } from "../format.js";
 import { table } from "../parts/blocks.js";
-import {
-  crimeTable,
-  ended,
-  linkTable,
-  seriesFigures,
-  seriesLines,
-  seriesMarks,
-  seriesSpan,
-} from "../parts/series-parts.js";
+import { crimeTable, followSeries, linkTable, seriesFigures, seriesSpan } from "../parts/series-parts.js";
 import { verdictList } from "../parts/verdict-list.js";
 
 const BEHAVIOURS = 12;
@@ -29,9 +21,7 @@ export default function briefing(view) {
   );
   const sheet = h("article.sheet", top, map.element, rest);
 
-  view.follow("series", { series_id: id }, (page) => {
-    if (!page.reports.length) return view.show("Briefing", ended(page));
-    const marks = seriesMarks(page);
+  followSeries(view, "Briefing", map, (page, marks) => {
     const recurring = page.behaviours.filter((behaviour) => behaviour.report_ids.length > 1).slice(0, BEHAVIOURS);
     const part = (title, ...children) => h("section", h("h2", title), children);
     fill(
@@ -64,8 +54,7 @@ export default function briefing(view) {
       part("Links", linkTable(page, marks)),
       page.verdicts.length > 0 && part("Analysts’ verdicts", verdictList(page.verdicts, { pairs: true })),
     );
-    view.show("Briefing", tools, sheet);
-    map.show(marks, seriesLines(page));
+    return [tools, sheet];
   });
 }
 

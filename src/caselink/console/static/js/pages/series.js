@@ -7,15 +7,7 @@ import { CrimeMap } from "../figures/map.js";
 import { timeline } from "../figures/timeline.js";
 import { plural } from "../format.js";
 import { card, note } from "../parts/blocks.js";
-import {
-  crimeTable,
-  ended,
-  linkTable,
-  seriesFigures,
-  seriesLines,
-  seriesMarks,
-  seriesSpan,
-} from "../parts/series-parts.js";
+import { crimeTable, followSeries, linkTable, seriesFigures, seriesSpan } from "../parts/series-parts.js";
 import { verdictList } from "../parts/verdict-list.js";
 
 const GRID_ROWS = 14;
@@ -26,9 +18,7 @@ export default function series(view) {
   const [heading, graph, rest] = [h("header.heading.spread"), h("div"), h("div.stack")];
   const body = h("div.stack", h("div.halves", card("Where", map.element), card("Links", graph)), rest);
 
-  view.follow("series", { series_id: id }, (page) => {
-    if (!page.reports.length) return view.show("Series", ended(page));
-    const marks = seriesMarks(page);
+  followSeries(view, "Series", map, (page, marks) => {
     fill(
       heading,
       h("div", h("h1", `Series ${id}`), h("p.sub", seriesSpan(page))),
@@ -42,8 +32,7 @@ export default function series(view) {
       h("div.split", card("Crimes", crimeTable(marks)), card("Links, to open as leads", linkTable(page, marks))),
       page.verdicts.length > 0 && card("Verdicts", verdictList(page.verdicts, { pairs: true })),
     );
-    view.show("Series", heading, body);
-    map.show(marks, seriesLines(page));
+    return [heading, body];
   });
 }
 

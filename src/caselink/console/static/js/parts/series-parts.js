@@ -4,8 +4,18 @@ import { h, to } from "../dom.js";
 import { chance, days, detail, number, when, where } from "../format.js";
 import { badge, figures, leadAddress, note, pin, reportLink, seriesLink, table, twoLines } from "./blocks.js";
 
+/** Follows the series that the address names. `render(page, marks)` returns the elements to show, the map among them. */
+export function followSeries(view, title, map, render) {
+  view.follow("series", { series_id: view.params.id }, (page) => {
+    if (!page.reports.length) return view.show(title, ended(page));
+    const marks = seriesMarks(page);
+    view.show(title, ...render(page, marks));
+    map.show(marks, seriesLines(page));
+  });
+}
+
 /** Crimes are numbered in the order that they occurred, and keep that number on every figure. */
-export const seriesMarks = ({ reports }) =>
+const seriesMarks = ({ reports }) =>
   reports.map((report, index) => ({
     report,
     label: index + 1,
@@ -16,7 +26,7 @@ export const seriesMarks = ({ reports }) =>
 /** Links between solved crimes only say that they share an offender, which their pins already show. */
 const reviewable = (series) => series.links.filter((link) => link.basis !== "solved");
 
-export function seriesLines({ series, reports }) {
+function seriesLines({ series, reports }) {
   const byId = d3.index(reports, (report) => report.report_id);
   return reviewable(series).map((link) => ({
     ends: [byId.get(link.report_id), byId.get(link.candidate_id)],
@@ -72,7 +82,7 @@ export function linkTable({ series }, marks) {
 }
 
 /** What became of a series that has no crimes now. */
-export function ended({ series }) {
+function ended({ series }) {
   const words = series.merged_into
     ? ["It was merged into ", seriesLink({ series_id: series.merged_into }), ", which holds its crimes now."]
     : ["No links hold it together any more. Its crimes can be found by their report ids."];
