@@ -17,7 +17,6 @@ ERASURE_SECONDS = 20
 
 
 def test_nothing_of_an_erased_report_is_left_in_any_file(either, model, reports, request):
-    reports = reports[:80]
     target = next(name for alert in linked(model, reports)[1] for name in names(alert))
     report_id = "R-to-be-erased"
     secrets = {"details": {"victim": "Victim-Quenby"}, "offenders": ["Offender-Zadok"], "report_id": report_id}
@@ -66,7 +65,7 @@ def test_nothing_of_an_erased_report_is_left_in_any_file(either, model, reports,
         before = search()
         assert {name for _, name in before} >= set(contents)
         assert {store for store, _ in before} == ({"data", "broker", "redis"} if plain else {"data"})
-        [snapshot] = either.data.glob("snapshots/*")
+        [snapshot] = either.data.glob("*snapshots/*")
         snapshot.with_name("an-earlier-model.snapshot").write_bytes(snapshot.read_bytes())
 
         brief = either.model_copy(update={"erasure_days": ERASURE_SECONDS / DAY_SECONDS})
@@ -77,7 +76,7 @@ def test_nothing_of_an_erased_report_is_left_in_any_file(either, model, reports,
             wait_until(lambda: not search(), "every store to forget", seconds=120, pause=1)
 
         # A new worker can read the compacted topics, and everything else is still there.
-        next(either.data.glob("snapshots/*")).unlink()
+        next(either.data.glob("*snapshots/*")).unlink()
         client.publish([report, report.model_copy(update={"report_id": "a new one", "offenders": []})])
         work(model, brief)
         assert client.finding(report_id) is None

@@ -27,7 +27,7 @@ DAMAGE = {
 
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_a_restart_gives_the_same_results_whatever_became_of_the_snapshot(embedded, model, reports, damage):
-    early, late = reports[:60], reports[60:80]
+    early, late = reports[:300], reports[300:]
     with Client(embedded) as client:
         client.publish([*early, erasure("never published"), verdict(early[0].report_id, late[-1].report_id)])
         work(model, embedded)
@@ -41,7 +41,7 @@ def test_a_restart_gives_the_same_results_whatever_became_of_the_snapshot(embedd
         assert count(outcome) == before + 1
         findings, alerts = linked(model, early + late)
         assert [client.finding(report.report_id) for report in early + late] == findings
-        assert len(list(client.alerts())) == len(alerts)
+        assert len(list(client.alerts())) == len(alerts) > 0
         assert len(list(client.dead_letters())) == 1
         assert any({early[0].report_id, late[-1].report_id} <= set(s.report_ids) for s in active_series(client))
 

@@ -1,6 +1,6 @@
 """Turning one job into alerts, retractions and changes of series."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from caselink.engine.series.book import SeriesBook
 from caselink.schemas.events import Verdict
@@ -12,6 +12,8 @@ from caselink.workers.linkage.jobs import Job
 from caselink.workers.linkage.register import Pair
 from caselink.workers.linkage.replica import Replica
 from caselink.workers.transport.interface import Message
+
+_EXPLAINED_AT_ONCE = 32  # An explained finding can take 100 kB, and Python keeps the memory of its largest moment.
 
 
 class Announcement:
@@ -29,7 +31,7 @@ class Announcement:
     def make(self) -> None:
         """Fills `messages` and `series`, and brings the alerts, the book and the stored lists up to the job."""
         self._erase()
-        self._welcome()
+        self._visit(range(self._job.first, self._job.stop), self._job.over_threshold or [], self._welcome)
         if self._job.corrected or self._job.erased:
             self._reconsider()
         with self._replica.lock:
@@ -41,20 +43,15 @@ class Announcement:
             self.messages += self._alerts.retract(report_id, "erased")
             self.series += self._book.erase(report_id)
 
-    def _welcome(self) -> None:
-        """New reports, one by one, so that series don't depend on how reports were batched."""
-        replica, arrivals = self._replica, range(self._job.first, self._job.stop)
-        found = self._findings.alerts(self._job.over_threshold or [])
-        with replica.lock:
-            for arrival, report_id in zip(arrivals, replica.linker.report_ids(arrivals), strict=True):
-                if report_id is None:
-                    continue
-                if offenders := replica.register.offenders(arrival):
-                    self.series += self._book.label(report_id, offenders)
-                if finding := found.get(report_id):
-                    self._raise(finding, arrival, "")
-                if pairs := replica.register.pairs.get(report_id):
-                    self._judge(pairs)
+    def _welcome(self, arrival: int, report_id: str, finding: Finding | None) -> None:
+        """One new report at a time, so that series don't depend on how reports were batched."""
+        register = self._replica.register
+        if offenders := register.offenders(arrival):
+            self.series += self._book.label(report_id, offenders)
+        if finding:
+            self._raise(finding, arrival, "")
+        if pairs := register.pairs.get(report_id):
+            self._judge(pairs)
 
     def _reconsider(self) -> None:
         """Scores again each corrected report, and each whose list has, or should have, a corrected or erased one."""
@@ -71,16 +68,29 @@ class Announcement:
         affected |= self._findings.mentioning([*job.corrected, *job.erased.values()])
         arrivals = sorted(arrival for arrival in affected if arrival is not None and arrival < job.stop)
 
-        found = self._findings.alerts(self._findings.over_threshold(self._findings.score(arrivals)))
-        with self._replica.lock:
-            for arrival, name in zip(arrivals, linker.report_ids(arrivals), strict=True):
-                if name is None or self._alerts.stands(name, found.get(name), corrected):
-                    continue
-                self.messages += self._alerts.retract(name, "corrected" if name in corrected else "candidates_changed")
-                if name in found:
-                    self._raise(found[name], arrival, f":{job.sequence}")
-                else:
-                    self.series += self._book.link(name, [])
+        def revise(arrival: int, name: str, finding: Finding | None) -> None:
+            if self._alerts.stands(name, finding, corrected):
+                return
+            self.messages += self._alerts.retract(name, "corrected" if name in corrected else "candidates_changed")
+            if finding:
+                self._raise(finding, arrival, f":{job.sequence}")
+            else:
+                self.series += self._book.link(name, [])
+
+        self._visit(arrivals, self._findings.over_threshold(self._findings.score(arrivals)), revise)
+
+    def _visit(
+        self, arrivals: Sequence[int], over_threshold: list[int], visit: Callable[[int, str, Finding | None], None]
+    ) -> None:
+        """Calls `visit` with each report that is still held, and its explained finding if that calls for an alert."""
+        over = set(over_threshold)
+        for start in range(0, len(arrivals), _EXPLAINED_AT_ONCE):
+            some = arrivals[start : start + _EXPLAINED_AT_ONCE]
+            with self._replica.lock:
+                found = self._findings.alerts([arrival for arrival in some if arrival in over])
+                for arrival, name in zip(some, self._replica.linker.report_ids(some), strict=True):
+                    if name is not None:
+                        visit(arrival, name, found.get(name))
 
     def _raise(self, finding: Finding, arrival: int, suffix: str) -> None:
         revision = self._replica.register.rows["revision"][arrival]

@@ -59,12 +59,9 @@ class Findings:
 
     def alerts(self, arrivals: Sequence[int]) -> dict[str, Finding]:
         """Those of these reports that have candidates over the threshold now, explained."""
-        found: list[Finding] = []
-        for start in range(0, len(arrivals), _SLICE):
-            with self._replica.lock:
-                if live := self._held(arrivals[start : start + _SLICE])[0]:
-                    found += self._match(live).alerts()
-        return {finding.report_id: finding for finding in found}
+        with self._replica.lock:
+            live = self._held(arrivals)[0] if arrivals else {}
+            return {finding.report_id: finding for finding in self._match(live).alerts()} if live else {}
 
     def over_threshold(self, scored: Scored) -> list[int]:
         """The arrival numbers of the reports that call for an alert."""
