@@ -1,5 +1,6 @@
 """Commands that evaluate and audit risk models."""
 
+from datetime import tzinfo
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,6 +15,7 @@ from caselink.schemas.errors import CaselinkError
 if TYPE_CHECKING:
     from caselink.engine.risk.model import RiskModel
     from caselink.engine.risk.options import RiskOptions
+    from caselink.schemas.events import Booking
 
 Bookings = Annotated[list[Path], typer.Argument(help=f"{BOOKINGS_HELP} Several files are read as one.")]
 Model = Annotated[
@@ -62,6 +64,14 @@ def _report_path(out: Path | None, model: Path | None, name: str, bookings: list
     return path
 
 
+def _read(files: list[Path], zone: str | None) -> "tuple[list[Booking], tzinfo]":
+    from caselink.files.events import read_bookings
+    from caselink.schemas.settings import load_settings
+
+    configured = load_settings(zone=zone).tzinfo
+    return [booking for file in files for booking in read_bookings(file, configured)], configured
+
+
 @evaluate.command("risk")
 def evaluate_risk_models(
     bookings: Bookings,
@@ -80,8 +90,6 @@ def evaluate_risk_models(
 ) -> None:
     """Compare every architecture out of time, and run the paper's own analyses. Prints the table as Markdown."""
     from caselink.engine.risk.options import ARCHITECTURES
-    from caselink.files.events import read_bookings
-    from caselink.schemas.settings import load_settings
 
     subject = _subject(model, architecture=architecture, horizon_days=horizon_days, seed=seed, quick=quick or None)
     names = {name.strip() for name in compare.split(",")}
@@ -90,8 +98,7 @@ def evaluate_risk_models(
     others = [name for name in ARCHITECTURES if names & {name, "all"}]
     day = None if as_of is None else read_as_of(as_of)
     path = _report_path(out, model, "evaluation", bookings)
-    tzinfo = load_settings(zone=zone).tzinfo
-    history = [booking for file in bookings for booking in read_bookings(file, tzinfo)]
+    history, configured = _read(bookings, zone)
 
     from caselink.engine.reporting.markdown import markdown_table
     from caselink.engine.reporting.page import write_report
@@ -99,7 +106,7 @@ def evaluate_risk_models(
     from caselink.engine.risk.evaluation.report import evaluation_page, summary_table
 
     with progress_bars() as progress:
-        evaluation = evaluate_risk(history, subject, others, day, progress, zone=tzinfo)
+        evaluation = evaluate_risk(history, subject, others, day, progress, zone=configured)
     html, json = write_report(path, evaluation_page(evaluation), evaluation)
     typer.echo(markdown_table(*summary_table(evaluation)))
     typer.echo(f"{evaluation.method}\nWrote {html} and {json}.", err=True)
@@ -118,14 +125,11 @@ def audit_risk_model(
     zone: options.Zone = None,
 ) -> None:
     """Compare calibration and errors by race, sex and age band, and test what race would add as an input."""
-    from caselink.files.events import read_bookings
-    from caselink.schemas.settings import load_settings
 
     subject = _subject(model, architecture=architecture, horizon_days=horizon_days, seed=seed, quick=quick or None)
     day = None if as_of is None else read_as_of(as_of)
     path = _report_path(out, model, "audit", bookings)
-    tzinfo = load_settings(zone=zone).tzinfo
-    history = [booking for file in bookings for booking in read_bookings(file, tzinfo)]
+    history, configured = _read(bookings, zone)
 
     from caselink.engine.reporting.page import write_report
     from caselink.engine.risk.audit.gaps import audit_risk
@@ -133,7 +137,7 @@ def audit_risk_model(
     from caselink.engine.risk.card import gap_tables
 
     with progress_bars() as progress:
-        found = audit_risk(history, subject, day, progress, zone=tzinfo)
+        found = audit_risk(history, subject, day, progress, zone=configured)
     html, json = write_report(path, audit_page(found), found)
     typer.echo(gap_tables({name: attribute.gaps["any"] for name, attribute in found.attributes.items()}))
     typer.echo(f"{found.method}\nWrote {html} and {json}.", err=True)
