@@ -64,7 +64,9 @@ class Client(Connection):
                     if done % 1000 == 0:
                         progress("Publishing", done, total)
                     number, key, value = line[:-1].split(b" ", 2)
-                    yield Message(_INPUTS[int(number)], unhexlify(key), value, headers)
+                    yield Message(
+                        _INPUTS[int(number)], unhexlify(key), value, [*headers, (topics.ORDER, done.to_bytes(5))]
+                    )
 
             self.transport.send(messages())
         progress("Publishing", total, total)

@@ -5,6 +5,9 @@ from typing import Literal, NamedTuple
 BACKFILL = "caselink-backfill"
 """The header of an event that is history."""
 
+ORDER = "caselink-order"
+"""A header that orders, by its bytes, records on different partitions that were sent in the same millisecond."""
+
 TICK = b"\xfftick"
 """The key of an empty record that makes Kafka close a quiet segment, so that it can be compacted. No id spells it."""
 

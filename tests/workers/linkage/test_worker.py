@@ -181,12 +181,13 @@ def test_a_backlog_on_several_partitions_is_taken_in_order_of_time(served, model
     admin = KafkaAdminClient(bootstrap_servers=kafka.address)
     admin.create_topics({served.prefix + topics.REPORTS.name: {"num_partitions": 4}}, wait_for_metadata=True)
     admin.close()
-    start = int(time.time() * 1000)
+    start = int(time.time() * 1000) - 1_000
     with Client(served) as client:
         client.transport.send(
             Message(topics.REPORTS, None, report.to_json(), partition=number**2 % 7 % 4, timestamp=start + number)
-            for number, report in enumerate(reports)
+            for number, report in enumerate(reports[:200])
         )
+        client.publish(reports[200:])
         with linkage_worker(model, served) as first, linkage_worker(model, served):
             first.wait_until_idle(120)
         findings, alerts = linked(model, reports)

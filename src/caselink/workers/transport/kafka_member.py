@@ -17,7 +17,7 @@ from kafka import AsyncConsumerRebalanceListener, OffsetAndMetadata, TopicPartit
 from kafka.coordinator.assignors.range import RangePartitionAssignor
 
 from caselink.workers.logs import log
-from caselink.workers.topics import Topic
+from caselink.workers.topics import ORDER, Topic
 from caselink.workers.transport.interface import Member, Message, Poll, Record
 from caselink.workers.transport.kafka_clients import TIMEOUT_SECONDS, KafkaClients, as_records, close_producer
 
@@ -213,7 +213,12 @@ class KafkaMember(Member):
 
     def _take(self, limit: int) -> list[Record]:
         """The oldest records in hand, stopping where a partition runs dry that has more to come."""
-        heads = [(buffer[0].timestamp, place) for place, buffer in self._buffers.items() if buffer]
+        merges = self._merges()
+
+        def turn(record: Record) -> tuple[int, bytes]:
+            return record.timestamp, (merges and record.header(ORDER)) or b""
+
+        heads = [(turn(buffer[0]), place) for place, buffer in self._buffers.items() if buffer]
         heapq.heapify(heads)
         taken: list[Record] = []
         size = 0
@@ -223,8 +228,8 @@ class KafkaMember(Member):
             taken.append(buffer.popleft())
             size += len(taken[-1].value or b"")
             if buffer:
-                heapq.heapreplace(heads, (buffer[0].timestamp, place))
-            elif self._merges() and self._unfetched(place):
+                heapq.heapreplace(heads, (turn(buffer[0]), place))
+            elif merges and self._unfetched(place):
                 break
             else:
                 heapq.heappop(heads)
