@@ -37,8 +37,8 @@ KINDS = ("linkage", "risk")
 WARM_SHARE, GROWING_SHARE = 0.15, 0.6
 TURN_SECONDS = 0.5
 TRAINING_REPORTS = 3_000
-# What the case base may cost: the index, alerts and series for a report, or a history's record for a booking.
-BYTES_AN_EVENT = 1_000
+# What the case base may cost. Traced allocations put a solved report, with its index rows, series and alert, at 2,500.
+BYTES_AN_EVENT = {"linkage": 3_000, "risk": 1_000}
 SLACK_BYTES = 5_000_000
 
 
@@ -68,7 +68,7 @@ def events(reports: Iterator[Report], growing: int) -> Iterator[tuple[int, Repor
 
 
 def soak(folder: Path, minutes: float, rate: int) -> list[Sample]:
-    """Samples resident memory at every turn. Raises if a worker dies or the last events are never processed."""
+    """Samples private memory at every turn. Raises if a worker dies or the last events are never processed."""
     turns, each_turn = round(minutes * 60 / TURN_SECONDS), max(1, round(rate * TURN_SECONDS))
     growing = round(turns * GROWING_SHARE) * each_turn
     simulated = simulate_reports(TRAINING_REPORTS + growing)
@@ -97,7 +97,9 @@ def soak(folder: Path, minutes: float, rate: int) -> list[Sample]:
             if turn % 30 == 0:  # Prometheus would be scraping.
                 for port in ports:
                     http_get(port, "/metrics")
-            memory = (psutil.Process(worker.pid).memory_info().rss for worker in workers)
+            # Pages of libraries are left out: the system takes them back when it likes, which could hide growth.
+            usage = (psutil.Process(worker.pid).memory_info() for worker in workers)
+            memory = (each.rss - getattr(each, "shared", 0) for each in usage)
             samples.append(Sample(turn / turns, held[-1], *memory))
             time.sleep(max(0, started + turn * TURN_SECONDS - time.monotonic()))
         for kind, port in zip(KINDS, ports, strict=True):
@@ -117,7 +119,7 @@ def judge(samples: list[Sample]) -> bool:
         for part, start, end in (("growing", WARM_SHARE, GROWING_SHARE), ("steady", GROWING_SHARE + 0.02, 1.0)):
             before, after = getattr(at(start), kind), getattr(at(end), kind)
             added = at(end).held - at(start).held
-            allowed = added * BYTES_AN_EVENT + SLACK_BYTES
+            allowed = added * BYTES_AN_EVENT[kind] + SLACK_BYTES
             passed &= after - before <= allowed
             print(
                 f"{kind:8}{part:8} {added:7,.0f} added  {before / 1e6:6.1f} MB to {after / 1e6:6.1f} MB  "

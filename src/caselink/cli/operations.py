@@ -138,7 +138,7 @@ def retrain(
     with _client(_settings(kafka=kafka, data=data)) as client:
         entries, judged = read_ledger(client.transport)
     reports, verdicts = [entry.report for entry in entries], [entry.verdict for entry in judged]
-    typer.echo(f"The ledger holds {len(reports):,} reports and {len(verdicts):,} verdicts.")
+    typer.echo(f"Reports in the ledger: {len(reports):,}. Verdicts: {len(verdicts):,}.")
     with progress_bars() as progress:
         successor, contest = retraining.retrain(in_service, reports, verdicts, groups, progress)
     successor.save(out)
@@ -195,7 +195,7 @@ def _export(gather: "Callable[[Client, str, Path], object]", name: str, out: Pat
 
 
 def _show(contest: "Contest") -> None:
-    import rich
+    from rich.console import Console
     from rich.table import Table
 
     both = contest.in_service, contest.retrained
@@ -209,5 +209,5 @@ def _show(contest: "Contest") -> None:
         f"On {contest.reports:,} reports that neither model was trained on, {contest.with_earlier_link:,} of them "
         "with a known earlier link (95% intervals):"
     )
-    rich.print(table)
+    Console(width=100).print(table)
     typer.echo(contest.conclusion())
