@@ -98,6 +98,7 @@ class Run:
             with Client(self.settings) as client:
                 for stage in _INPUTS:
                     wait_until(partial(_finished, client, stage, scene), f"{stage} to finish", PATIENCE_SECONDS)
+                wait_until(partial(_no_job_waits, client), "the last jobs", PATIENCE_SECONDS, pause=1)
                 yield client
             for fleet in fleets:
                 fleet.check()
@@ -117,6 +118,12 @@ def _finished(client: Client, stage: str, scene: Scene) -> bool:
         return reached(client.transport.committed(f"caselink.{stage}"), client.transport.ends(_INPUTS[stage]))
     except Outage:
         return False
+
+
+def _no_job_waits(client: Client) -> bool:
+    """Publishing commits past a job that came before its turn, and keeps it in its state."""
+    records = client.transport.scan(topics.LINKAGE_STATE)
+    return not any({record.key: record.value for record in records if record.key.startswith(b"job:")}.values())
 
 
 def outputs(client: Client, events: Sequence[AnyEvent]) -> dict[str, list]:

@@ -21,7 +21,6 @@ from caselink.workers.transport.interface import Message, Record, Transport
 
 _PROGRESS_KEY = b"progress"
 _BOOK_KEY = b"book:"
-_MESSAGES_A_COMMIT = 3_000  # Keeps a transaction far inside its time limit.
 
 
 class Publishing(Stage):
@@ -31,7 +30,7 @@ class Publishing(Stage):
     inputs = (topics.JOBS_TO_PUBLISH,)
     outputs = (topics.ALERTS, topics.SERIES)
     changelog = LINKAGE_STATE
-    batch = 8
+    batch = 4
 
     def __init__(self, replica: Replica, findings: Findings, transport: Transport, store: ScoreStore) -> None:
         self._replica = replica
@@ -70,7 +69,10 @@ class Publishing(Stage):
         arrived = {job.after: job for job in map(Job.read, records) if job.after >= self._sequence}
         messages: list[Message] = []
         start = self._sequence
-        while len(messages) < _MESSAGES_A_COMMIT and (job := self._next(arrived, messages)):
+        # More than came in, so that waiting jobs dwindle, yet few enough to keep a transaction short.
+        for _ in range(len(records) + 2):
+            if not (job := self._next(arrived, messages)):
+                break
             messages += self._announce(job)
             self._sequence = job.sequence
         self._waiting |= arrived
