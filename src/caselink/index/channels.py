@@ -7,7 +7,7 @@ back nearby and a short way back far off, which is how a link's odds fall, and i
 
 import numpy as np
 
-from caselink.index.machine import Whole, compiled, inlined, mix
+from caselink.index.machine import Whole, compiled, in_place, inlined, mix
 from caselink.index.records import MINUTES_A_DAY, RARE_KEYS
 from caselink.index.sorted_keys import Tree, scan, seek
 
@@ -51,7 +51,7 @@ def filing_keys(records: np.ndarray, extras: np.ndarray) -> np.ndarray:
     return keys
 
 
-@compiled
+@in_place
 def _around(
     tree: Tree, key: Whole, record: np.void, first: int, stop: int, depth: int, found: np.ndarray
 ) -> tuple[int, float]:
@@ -67,7 +67,7 @@ def _around(
     return count, count / days if cut_short else -count / days
 
 
-@compiled
+@in_place
 def gather(
     tree: Tree,
     record: np.void,

@@ -15,14 +15,24 @@ Real = float | np.floating
 _CACHE_LINE = 64
 
 
+def _compile(function: F, **options: Any) -> F:
+    # Floating point stays strict, so that results repeat to the bit.
+    return cast(F, numba.njit(error_model="numpy", no_cfunc_wrapper=True, **options)(function))  # type: ignore[call-overload]
+
+
 def compiled(function: F) -> F:
-    """Machine code, kept on disk between runs. Floating point stays strict, so results repeat to the bit."""
-    return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    """Machine code, kept on disk between runs."""
+    return _compile(function, cache=True, nogil=True)
+
+
+def in_place(function: F) -> F:
+    """As `compiled`, for a function that makes no array. It is spared numba's reference counting."""
+    return _compile(function, cache=True, nogil=True, _nrt=False)
 
 
 def inlined(function: F) -> F:
-    """A small piece of a compiled loop."""
-    return cast(F, numba.njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True)(function))  # type: ignore[call-overload]
+    """A small piece of a compiled loop, which makes no array either."""
+    return _compile(function, forceinline=True, no_cpython_wrapper=True, _nrt=False)
 
 
 def _instruction(emitter: Callable[..., Any]) -> Callable[..., Any]:
@@ -48,6 +58,23 @@ def prefetch(typing: Any, array: Any, position: Any) -> Any:
 def count_bits(typing: Any, word: Any) -> Any:
     """How many bits of a 64-bit word are set."""
     return types.int64(types.uint64), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+
+
+@_instruction
+def dot_bytes(typing: Any, one: Any, other: Any) -> Any:
+    """The dot product of two fields of signed bytes, as vector instructions: numba would take a byte at a time."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        narrow, wide = (ir.VectorType(ir.IntType(bits), one.shape[0]) for bits in (8, 32))
+        starts = [context.make_array(one)(context, builder, argument).data for argument in arguments]
+        vectors = [
+            builder.sext(builder.load(builder.bitcast(start, narrow.as_pointer()), align=1), wide) for start in starts
+        ]
+        name = f"llvm.vector.reduce.add.v{wide.count}i32"
+        total = cgutils.get_or_insert_function(builder.module, ir.FunctionType(cgutils.int32_t, [wide]), name)
+        return builder.call(total, [builder.mul(*vectors)])
+
+    return types.int32(one, other), emit
 
 
 @inlined

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caselink.index.machine import inlined
+from caselink.index.machine import dot_bytes, inlined
 
 LATENT_WIDTH = 8
 STYLE_WIDTH = 16
@@ -84,9 +84,7 @@ def likely_gap_days(one: np.void, other: np.void) -> np.float32:
 @inlined
 def style_log_ratio(one: np.void, other: np.void) -> np.float32:
     """How much likelier two styles are from one offender than from two. No behaviours is no evidence."""
-    product = np.int32(0)
-    for axis in range(STYLE_WIDTH):
-        product = np.int32(product + np.int32(one["style"][axis]) * np.int32(other["style"][axis]))
+    product = dot_bytes(one["style"], other["style"])
     ratio = np.float32(product) * np.float32(STYLE_STEP**2) + one["style_bias"] + other["style_bias"]
     ratio = ratio if ratio < STYLE_LIMIT else np.float32(STYLE_LIMIT)
     return ratio if one["style_bias"] * other["style_bias"] != 0 else np.float32(0)

@@ -6,7 +6,7 @@ import numpy as np
 
 from caselink.index.channels import LEVELS, gather
 from caselink.index.latent import BLOCK
-from caselink.index.machine import compiled, prefetch
+from caselink.index.machine import compiled, in_place, prefetch
 from caselink.index.records import Encoded, latent_distance
 from caselink.index.rough import Rough, rough_score
 from caselink.index.sorted_keys import Tree
@@ -17,7 +17,7 @@ _LOOKAHEAD = 16
 
 
 class Shortlists(NamedTuple):
-    """For each report, in no particular order."""
+    """The best SHORTLIST come first, in no particular order, so that a longer list can be scored as the usual one."""
 
     arrivals: np.ndarray
     """(reports, size); -1 pads."""
@@ -25,7 +25,7 @@ class Shortlists(NamedTuple):
     """(reports, LEVELS + 1): see `channels.gather`."""
 
 
-@compiled
+@in_place
 def _distinct(pool: np.ndarray, seen: np.ndarray) -> int:
     """Moves the first copy of each arrival to the front. `seen` has a bit an arrival, all clear before and after."""
     count = 0
@@ -39,7 +39,7 @@ def _distinct(pool: np.ndarray, seen: np.ndarray) -> int:
     return count
 
 
-@compiled
+@in_place
 def _score(rough: Rough, record: np.void, extra: np.void, held: Encoded, pool: np.ndarray, scores: np.ndarray) -> int:
     """Scores the pool, drops reports of the same incident, and returns how many are left."""
     count, last, records = 0, len(pool) - 1, held.records
@@ -79,6 +79,17 @@ def keep_best(pool: np.ndarray, scores: np.ndarray, best: np.ndarray) -> None:
         best[position] = -1
 
 
+@in_place
+def _without(pool: np.ndarray, scores: np.ndarray, taken: np.ndarray) -> int:
+    """Closes the pool up over the arrivals `taken` from it, which are in its order. Returns how many are left."""
+    count = 0
+    for position, arrival in enumerate(pool):
+        if position - count == len(taken) or arrival != taken[position - count]:
+            pool[count], scores[count] = arrival, scores[position]
+            count += 1
+    return count
+
+
 @compiled
 def shortlist(
     held: Encoded,
@@ -111,5 +122,9 @@ def shortlist(
             pool[count] = arrival
             count += held.extras[arrival]["present"]
         count = _score(rough, record, extra, held, pool[: _distinct(pool[:count], seen)], scores)
-        keep_best(pool[:count], scores[:count], lists.arrivals[index])
+        usual, more = lists.arrivals[index, :SHORTLIST], lists.arrivals[index, SHORTLIST:]
+        keep_best(pool[:count], scores[:count], usual)
+        if len(more):
+            count = _without(pool[:count], scores, usual)
+            keep_best(pool[:count], scores[:count], more)
     return lists

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caselink.index.machine import Whole, compiled, inlined, with_room
+from caselink.index.machine import Whole, in_place, inlined, with_room
 
 LEAF = 256
 _NO_ARRIVAL = np.iinfo(np.int32).max
@@ -58,7 +58,7 @@ class SortedKeys:
         return Tree._make([*(array[: counts[1]] for array in arrays), counts])
 
 
-@compiled
+@in_place
 def seek(tree: Tree, key: Whole, arrival: Whole) -> tuple[int, int]:
     """The directory slot, and the position in its leaf, of the first pair that is not less than this one."""
     slot, span = 0, tree.counts[0]
@@ -77,7 +77,7 @@ def seek(tree: Tree, key: Whole, arrival: Whole) -> tuple[int, int]:
     return slot, position
 
 
-@compiled
+@in_place
 def scan(
     tree: Tree,
     slot: int,
@@ -143,7 +143,7 @@ def _split(tree: Tree, slot: int, kept: int) -> None:
     _note_first_pair(tree, slot + 1)
 
 
-@compiled
+@in_place
 def _insert(tree: Tree, keys: np.ndarray, arrivals: np.ndarray, start: int) -> int:
     """Returns how far it got before it ran out of leaves."""
     for pair in range(start, len(keys)):
@@ -171,7 +171,7 @@ def _insert(tree: Tree, keys: np.ndarray, arrivals: np.ndarray, start: int) -> i
     return len(keys)
 
 
-@compiled
+@in_place
 def _remove(tree: Tree, keys: np.ndarray, arrivals: np.ndarray) -> None:
     for pair in range(len(keys)):
         if keys[pair] < 0:

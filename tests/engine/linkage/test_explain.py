@@ -8,8 +8,9 @@ from pyproj import Geod
 
 from caselink.engine.linkage.linker import Linker
 from caselink.engine.linkage.places import EARTH_RADIUS_KM
+from caselink.engine.linkage.training import train_linkage
 from caselink.schemas.events import Report
-from tests.engine.linkage.trained import HISTORY, model, replayed, reports
+from tests.engine.linkage.trained import HISTORY, changed, model, replayed, reports
 
 
 def pair(first, second):
@@ -90,3 +91,13 @@ def test_lines_are_json_whatever_the_ids(names):
     assert last["report_id"] == names[-1]
     expected = zip(matches.arrivals[-1], matches.scores[-1], matches.probabilities[-1], strict=True)
     assert [tuple(one.values()) for one in last["candidates"]] == [(names[a], s, p) for a, s, p in expected if a >= 0]
+
+
+def test_rare_codes_that_go_together_still_count_as_rare():
+    history = changed(reports()[:1_500], offenders=[])
+    hold_up = ["bank", "demand note", "note weapon", "teller", "left on foot"]
+    history[::150] = changed(history[::150], behaviours=hold_up)
+    linker = Linker(train_linkage(history))
+    linker.add(history)
+    explanation = linker.explain(history[150].report_id, history[0].report_id).explanation
+    assert sum(part.log_odds for part in explanation if part.behaviour in hold_up) > 1.5

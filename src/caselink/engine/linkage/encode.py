@@ -9,7 +9,7 @@ import numpy as np
 from caselink.engine.graph import Graph
 from caselink.engine.linkage.places import Frame, locate
 from caselink.engine.linkage.vocabulary import UNSEEN, Vocabulary
-from caselink.index.machine import compiled, inlined
+from caselink.index.machine import compiled, in_place, inlined
 from caselink.index.records import LATENT_WIDTH, RARE_KEYS, STYLE_STEP, STYLE_WIDTH, Encoded
 from caselink.schemas import limits
 from caselink.schemas.events import Report
@@ -24,6 +24,8 @@ LATENT_STEPS = 20
 LEVELS = 32
 _LEVEL_LOG_ODDS = 0.375
 _LIKELIEST_LOG_ODDS = 2.5
+# Rare codes that go together, such as a bank and a demand note, form a style of their own. They are still rare.
+_MOST_EXPLAINED_LOG_ODDS = np.float32(2.5)
 # A report's quirks are its most surprising few behaviours, of those less likely than about one in six.
 _QUIRKS, _QUIRK_LEVEL = 6, 11
 
@@ -85,7 +87,7 @@ def _hash(text: str, size: int) -> int:
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=size).digest()) | 1
 
 
-@compiled
+@in_place
 def _note_facts(encoded: Encoded, facts: np.ndarray, centre: tuple[float, float, float, float]) -> None:
     for index, record in enumerate(encoded.records):
         fact = facts[index]
@@ -96,7 +98,7 @@ def _note_facts(encoded: Encoded, facts: np.ndarray, centre: tuple[float, float,
         encoded.extras[index]["series"], encoded.extras[index]["present"] = fact[7], True
 
 
-@compiled
+@in_place
 def _list_behaviours(
     positions: np.ndarray, counts: np.ndarray, encoded: Encoded, dense: np.ndarray, last_seen: np.ndarray
 ) -> None:
@@ -142,7 +144,9 @@ def _note_behaviours(
         rarest[:] = 0
         for at in range(extra["first_behaviour"], extra["first_behaviour"] + extra["behaviour_count"]):
             group = encoded.behaviours[at]
-            log_odds = expected[index, group] if group < expected.shape[1] else usual[group]
+            log_odds = usual[group]
+            if group < expected.shape[1]:
+                log_odds = min(expected[index, group], log_odds + _MOST_EXPLAINED_LOG_ODDS)
             level = min(max(round((_LIKELIEST_LOG_ODDS - log_odds) / _LEVEL_LOG_ODDS), 1), LEVELS - 1)
             encoded.surprises[at] = level
             extra["surprise"] += level

@@ -17,7 +17,7 @@ from caselink.index.records import (
     style_log_ratio,
 )
 from caselink.index.rough import NEAR_KM, SOON_DAYS, Rough, rough_score
-from caselink.index.shortlist import SHORTLIST, Shortlists, keep_best
+from caselink.index.shortlist import SHORTLIST, Shortlists
 from caselink.schemas.findings import Evidence
 
 # Each feature, and the kind of evidence that an explanation credits it to.
@@ -32,6 +32,7 @@ FEATURES: dict[str, Evidence] = {
     "same_time_of_week": "routine",
     "log_crimes_in_street": "density",
     "log_crimes_in_town": "density",
+    "log_crimes_at_address": "density",
     "shared_quirks": "behaviour",
     "shared_rarity": "behaviour",
     "style_log_ratio": "style",
@@ -46,6 +47,7 @@ WIDTH = len(FEATURES)
 # Weights are whole numbers of these steps, so that their sum doesn't depend on the order of a report's behaviours.
 WEIGHT_STEP = 1 / 1024
 _USUAL_LATENT_DISTANCE = 13 * LATENT_STEPS  # Between two random latents: 4 deviations by L2, and 9 by L1.
+_ADDRESS_KM = 0.025
 _LONG_DAYS = 200
 _QUIRK_VARIANCE = 0.008
 _QUIRK_LIMIT = 12.0  # Codes come in clusters, such as a gun, shots and casings, so each further one says less.
@@ -96,34 +98,26 @@ def _series_slot(series: np.ndarray, name: np.int64) -> np.int64:
 def _solved_series(
     held: Encoded, record: np.void, arrivals: np.ndarray, solved_before: int, rough: Rough, features: np.ndarray
 ) -> None:
-    """For a solved candidate: how many more of its series are shortlisted, and how well the best of them does.
-
-    Only a shortlist of the usual length counts, so that asking for more candidates leaves the scores alone.
-    """
-    scores, ranks = np.empty(len(arrivals), np.float32), np.empty(len(arrivals), np.int32)
+    """For a solved candidate: how many more of its series are shortlisted, and how well the best of them does."""
+    scores, slots, lowest = np.empty(SHORTLIST, np.float32), np.empty(SHORTLIST, np.int64), np.float32(np.inf)
     for rank, arrival in enumerate(arrivals):
-        scores[rank], ranks[rank] = rough_score(rough, record, held.records[arrival]), rank
-    if len(ranks) > SHORTLIST:
-        keep_best(ranks.copy(), scores, ranks[:SHORTLIST])
+        scores[rank] = rough_score(rough, record, held.records[arrival])
+        lowest = min(lowest, scores[rank])
     series, sizes = np.zeros(2 * SHORTLIST, np.int64), np.zeros(2 * SHORTLIST, np.int64)
     best, second = np.zeros(2 * SHORTLIST, np.float32), np.zeros(2 * SHORTLIST, np.float32)
-    slots, counted, lowest = np.empty(len(arrivals), np.int64), ranks[:SHORTLIST], np.float32(np.inf)
-    for rank in counted:
-        lowest = min(lowest, scores[rank])
-    for rank in counted:
-        name = np.int64(held.extras[arrivals[rank]]["series"])
+    for rank, arrival in enumerate(arrivals):
+        name = np.int64(held.extras[arrival]["series"])
         slots[rank], scores[rank] = -1, scores[rank] - lowest
-        if name and arrivals[rank] < solved_before:
+        if name and arrival < solved_before:
             slot = _series_slot(series, name)
             slots[rank], series[slot] = slot, name
             sizes[slot] += 1
             second[slot] = max(second[slot], min(best[slot], scores[rank]))
             best[slot] = max(best[slot], scores[rank])
-    for rank in counted:
-        if slots[rank] >= 0:
-            others = second if best[slots[rank]] == scores[rank] else best
-            features[rank, WIDTH - 2] = others[slots[rank]]
-            features[rank, WIDTH - 1] = np.sqrt(np.float32(sizes[slots[rank]] - 1))
+    for rank, slot in enumerate(slots[: len(arrivals)]):
+        if slot >= 0:
+            features[rank, WIDTH - 2] = second[slot] if best[slot] == scores[rank] else best[slot]
+            features[rank, WIDTH - 1] = np.sqrt(np.float32(sizes[slot] - 1))
 
 
 @compiled
@@ -140,16 +134,17 @@ def compare(
     quirk, crowding = weights.quirk.ravel(), np.empty(channels.LEVELS + 1, np.float32)
     for index, record in enumerate(reports.records):
         extra, arrivals = reports.extras[index], lists.arrivals[index]
-        count, any_solved = 0, False
+        count, at_address, any_solved = 0, 0, False
         while count < len(arrivals) and arrivals[count] >= 0:
             prefetch(held.extras, arrivals[count])
             prefetch(held.records, arrivals[count])
             count += 1
-        for arrival in arrivals[:count]:
+        for rank, arrival in enumerate(arrivals[:count]):
             start = held.extras[arrival]["first_behaviour"]
             prefetch(held.behaviours, start)
             prefetch(held.behaviours, start + 32)
             prefetch(held.surprises, start)
+            at_address += rank < SHORTLIST and squared_km(record, held.records[arrival]) < _ADDRESS_KM**2
             any_solved |= held.extras[arrival]["series"] != 0
         own = range(extra["first_behaviour"], extra["first_behaviour"] + extra["behaviour_count"])
         for at in own:
@@ -184,6 +179,7 @@ def compare(
                 _in_phase(record, other, 7 * MINUTES_A_DAY),
                 crowding[0],
                 crowding[2],
+                rough_log(at_address) if squared < _ADDRESS_KM**2 and at_address > 1 else np.float32(0),
                 np.float32(shared_quirks * WEIGHT_STEP / (1 + shared_quirks * (WEIGHT_STEP / _QUIRK_LIMIT))),
                 np.float32(shared_rarity * WEIGHT_STEP),
                 style_log_ratio(record, other),
@@ -195,7 +191,9 @@ def compare(
                 features[index, rank, column] = min(max(row[column], weights.lowest[column]), weights.highest[column])
 
         if any_solved:
-            _solved_series(held, record, arrivals[:count], solved_before[index], rough, features[index])
+            _solved_series(
+                held, record, arrivals[: min(count, SHORTLIST)], solved_before[index], rough, features[index]
+            )
         for at in own:
             quirk_row[reports.behaviours[at]] = rarity[reports.behaviours[at]] = 0
     return features

@@ -5,16 +5,19 @@ shared behaviours earn is divided among them by how surprising each is in both r
 """
 
 import math
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
 from caselink.engine.linkage.evidence import COLUMN, FEATURES
+from caselink.engine.linkage.lines import probability
 from caselink.engine.linkage.model import LinkageModel
 from caselink.engine.linkage.places import surface_km
-from caselink.engine.linkage.rescore import DECIMALS
+from caselink.engine.linkage.rescore import DECIMALS, rank
+from caselink.engine.linkage.retrieve import BATCH, Pairs
+from caselink.index.casebase import CaseBase
 from caselink.index.records import MINUTES_A_DAY, Encoded
-from caselink.schemas.findings import Evidence
+from caselink.schemas.findings import Candidate, Evidence
 
 BEHAVIOURS_LISTED = 12
 
@@ -34,46 +37,100 @@ _SHAPLEY = _shapley_weights()
 
 
 def explain(
-    model: LinkageModel, report: Encoded, other: Encoded, features: np.ndarray, rivals: float, score: float
-) -> dict[str, Any]:
-    """The fields that an explained `Candidate` adds, for one report against one other."""
+    model: LinkageModel, base: CaseBase, reports: Encoded, pairs: Pairs, wanted: np.ndarray
+) -> list[list[Candidate]]:
+    """For each report, those of its shortlist that `wanted` (reports, n; -1 pads) names, in that order."""
     calibration = model.fitted.calibration
-    raw = model.head(np.where(_KEPT, features, model.typical_pair))
-    values = dict(zip(_KINDS, (calibration.slope * (_SHAPLEY * raw).sum(axis=1)).tolist(), strict=True))
-    distance_km, gap_days = _apart(model, report.records[0].item(), other.records[0].item())
-    mates = round(float(features[COLUMN["series_size"]]) ** 2)
-    labels: dict[Evidence, str] = {
-        "distance": "A place is unknown" if distance_km is None else _distance_label(distance_km),
-        "time_gap": _gap_label(gap_days),
-        "routine": "Time of day and week",
-        "density": "How much crime this area has",
-        "style": "Overall style, and behaviours not shared",
-        "solved_series": f"{mates} more of its solved series among the candidates",
-    }
-    parts = [_part(kind, label, values[kind]) for kind, label in labels.items()]
-    parts += _shared_behaviours(model, report, other, values["behaviour"])
-    parts.append(_part("other_candidates", "How strong the other candidates are", -calibration.rivalry * rivals))
-    parts = [part for part in parts if part["log_odds"] or part["evidence"] in ("distance", "time_gap", "behaviour")]
-    # The typical pair's score, and the rounding of the other parts.
-    base = _part("base_rate", "Any two reports", score - sum(part["log_odds"] for part in parts))
-    return {"distance_km": distance_km, "gap_days": gap_days, "explanation": [base, *parts]}
+    ranking = rank(pairs.arrivals, model.head(pairs.features), pairs.arrivals.shape[1])
+    rows, columns = np.nonzero(wanted >= 0)
+    named = wanted[rows, columns, None]
+    held = (pairs.arrivals[rows] == named).any(axis=1)  # Any other has changed since it was matched.
+    rows, named = rows[held], named[held]
+    features = pairs.features[rows, (pairs.arrivals[rows] == named).argmax(axis=1)]
+    ranked = rows, (ranking.arrivals[rows] == named).argmax(axis=1)
+    scores = ranking.scores(calibration)[ranked]
+    values = np.empty((len(rows), len(_KINDS)))
+    for start in range(0, len(rows), BATCH):
+        raw = model.head(np.where(_KEPT, features[start : start + BATCH, None], model.typical_pair))
+        values[start : start + BATCH] = calibration.slope * (_SHAPLEY * raw[:, None]).sum(axis=2)
+
+    own, found = _sides(reports), [list[Candidate]() for _ in wanted]
+    for row, arrival, other, score, chance, context, series_size, shares in zip(
+        rows.tolist(),
+        named[:, 0].tolist(),
+        _sides(base.take(named[:, 0])),
+        scores.tolist(),
+        probability(scores).tolist(),
+        ranking.context(calibration)[ranked].tolist(),
+        features[:, COLUMN["series_size"]].tolist(),
+        values.tolist(),
+        strict=True,
+    ):
+        value = dict(zip(_KINDS, shares, strict=True))
+        distance_km, gap_days = _apart(model, own[row], other)
+        parts = [
+            _part("distance", _distance_label(distance_km), value["distance"]),
+            _part("time_gap", _gap_label(gap_days), value["time_gap"]),
+            *_shared_behaviours(model, own[row].surprises, other.surprises, value["behaviour"]),
+        ]
+        background = (
+            _part("style", "Overall style, and behaviours not shared", value["style"]),
+            _part("routine", "Time of day and week", value["routine"]),
+            _part("density", "How much crime this place has", value["density"]),
+            _part(
+                "solved_series",
+                f"{series_size**2:.0f} more of its solved series among the candidates",
+                value["solved_series"],
+            ),
+            _part("other_candidates", "How strong the other candidates are", context),
+        )
+        parts += [part for part in background if part["log_odds"]]
+        # The typical pair's score, and the rounding of the other parts.
+        usual = _part("base_rate", "Any two reports", score - sum([part["log_odds"] for part in parts]))
+        fields = {
+            "report_id": base.ids.name(arrival),
+            "score": score,
+            "probability": chance if model.calibrated else None,
+        }
+        fields |= {"distance_km": distance_km, "gap_days": gap_days, "explanation": [usual, *parts]}
+        found[row].append(Candidate.model_validate(fields))
+    return found
+
+
+class _Side(NamedTuple):
+    """One report of a pair, as plain values."""
+
+    place: tuple[float, float, float]
+    minute: int
+    window_minutes: int
+    surprises: dict[int, int]
+
+
+def _sides(reports: Encoded) -> list[_Side]:
+    records, extras, sides = reports.records, reports.extras, []
+    places = zip(*(records[axis].tolist() for axis in "xyz"), strict=True)
+    numbers = (records["minute"], records["window_minutes"], extras["first_behaviour"], extras["behaviour_count"])
+    for place, minute, window_minutes, start, count in zip(places, *(each.tolist() for each in numbers), strict=True):
+        shown = (array[start : start + count].tolist() for array in (reports.behaviours, reports.surprises))
+        sides.append(_Side(place, minute, window_minutes, dict(zip(*shown, strict=True))))
+    return sides
 
 
 def _part(evidence: Evidence, label: str, log_odds: float, **more: object) -> dict[str, Any]:
     return {"evidence": evidence, "label": label, "log_odds": round(log_odds, DECIMALS), **more}
 
 
-def _apart(model: LinkageModel, one: tuple[Any, ...], other: tuple[Any, ...]) -> tuple[float | None, float]:
-    """Kilometres between two records' places, and days between their windows."""
-    straight_km = math.dist(one[:3], other[:3])
-    kind = model.fitted.frame.kind
-    minutes = max(abs(one[3] - other[3]) - (one[4] + other[4]) / 2, 0)
-    return None if math.isnan(straight_km) else round(surface_km(straight_km, kind), 3), round(
-        minutes / MINUTES_A_DAY, 3
-    )
+def _apart(model: LinkageModel, one: _Side, other: _Side) -> tuple[float | None, float]:
+    """Kilometres between two reports' places, and days between their windows."""
+    straight_km = math.dist(one.place, other.place)
+    km = None if math.isnan(straight_km) else round(surface_km(straight_km, model.place_kind), 3)
+    minutes = max(abs(one.minute - other.minute) - (one.window_minutes + other.window_minutes) / 2, 0)
+    return km, round(minutes / MINUTES_A_DAY, 3)
 
 
-def _distance_label(km: float) -> str:
+def _distance_label(km: float | None) -> str:
+    if km is None:
+        return "A place is unknown"
     return "The same place" if km < 0.005 else f"{km * 1000:.0f} m apart" if km < 1 else f"{km:,.1f} km apart"
 
 
@@ -86,15 +143,10 @@ def _gap_label(days: float) -> str:
     return f"{amount:,.0f} {unit}{'s' * (round(amount) != 1)} apart"
 
 
-def _surprises(report: Encoded) -> dict[int, int]:
-    start, count = report.extras[["first_behaviour", "behaviour_count"]][0].item()
-    own = slice(start, start + count)
-    return dict(zip(report.behaviours[own].tolist(), report.surprises[own].tolist(), strict=True))
-
-
-def _shared_behaviours(model: LinkageModel, report: Encoded, other: Encoded, log_odds: float) -> list[dict[str, Any]]:
-    own, others, terms = _surprises(report), _surprises(other), model.vocabulary.terms
-    quirk = model.weights.quirk
+def _shared_behaviours(
+    model: LinkageModel, own: dict[int, int], others: dict[int, int], log_odds: float
+) -> list[dict[str, Any]]:
+    terms, quirk = model.vocabulary.terms, model.weights.quirk
     shared = sorted(
         ((quirk.item(own[group], others[group]) + 1, group) for group in own.keys() & others.keys()), reverse=True
     )

@@ -7,7 +7,6 @@ from typing import BinaryIO, Self
 import numpy as np
 
 from caselink.engine.linkage.explain import explain
-from caselink.engine.linkage.lines import probability
 from caselink.engine.linkage.matches import Matches
 from caselink.engine.linkage.model import LinkageModel
 from caselink.engine.linkage.places import check_kind
@@ -107,7 +106,14 @@ class Linker:
         for place, (candidate, arrival) in enumerate(best):
             arrivals[0, place], scores[0, place] = arrival, candidate.score
         candidates = [candidate for candidate, _ in best]
-        return Matches([report_id], arrivals, scores, self.model, self._base.ids, lambda _, count: candidates[:count])
+        return Matches(
+            [report_id],
+            arrivals,
+            scores,
+            self.model,
+            self._base.ids,
+            lambda counts: [candidates[:n] for n in counts if n],
+        )
 
     def explain(self, report_id: str, candidate_id: str) -> Candidate:
         """Any stored pair, scored as the later report's candidate."""
@@ -153,37 +159,22 @@ class Linker:
             ranking = rank(pairs.arrivals, self.model.head(pairs.features), top)
             arrivals[rows], scores[rows] = ranking.arrivals, ranking.scores(self.model.fitted.calibration)
 
-        def explained(row: int, count: int) -> list[Candidate]:
-            return self._explained(
-                reports.rows(slice(row, row + 1)), int(stops[row]), size, arrivals[row, :count].tolist()
-            )
+        def explained(counts: np.ndarray) -> list[list[Candidate]]:
+            found: list[list[Candidate]] = []
+            asked = np.flatnonzero(counts)
+            for start in range(0, len(asked), BATCH):
+                rows = asked[start : start + BATCH]
+                # Searching again costs less than keeping the evidence of the many reports that nobody asks about.
+                pairs = self._retriever(reports.rows(rows), stops[rows], size)
+                wanted = np.where(np.arange(top) < counts[rows, None], arrivals[rows], -1)
+                found += explain(self.model, self._base, reports.rows(rows), pairs, wanted)
+            return found
 
         return Matches(report_ids, arrivals, scores, self.model, self._base.ids, explained)
 
     def _explain_pair(self, report: int, candidate: int) -> Candidate:
         earlier, later = sorted((report, candidate))
-        [explained] = self._explained(self._base.take(np.array([later])), later, self._shortlist, [earlier])
+        report_itself, wanted = self._base.take(np.array([later])), np.array([[earlier]])
+        pairs = self._retriever(report_itself, np.array([later]), self._shortlist, including=earlier)
+        [[explained]] = explain(self.model, self._base, report_itself, pairs, wanted)
         return explained.model_copy(update={"report_id": self._base.ids.name(candidate)})
-
-    def _explained(self, report: Encoded, stop: int, size: int, wanted: list[int]) -> list[Candidate]:
-        """Searches again, which costs less than keeping the evidence of the many reports that nobody asks about."""
-        if not wanted:
-            return []
-        pairs = self._retriever(report, np.array([stop]), size, including=wanted[0])
-        ranking = rank(pairs.arrivals, self.model.head(pairs.features), size + 1)
-        scores = ranking.scores(self.model.fitted.calibration)[0]
-        chances = probability(scores)
-        listed, ranked = pairs.arrivals[0].tolist(), ranking.arrivals[0].tolist()
-        candidates = []
-        for arrival in filter(ranked.__contains__, wanted):
-            place, other = ranked.index(arrival), self._base.held.rows(slice(arrival, arrival + 1))
-            score, features = float(scores[place]), pairs.features[0, listed.index(arrival)]
-            candidates.append(
-                Candidate(
-                    report_id=self._base.ids.name(arrival),
-                    score=score,
-                    probability=float(chances[place]) if self.model.calibrated else None,
-                    **explain(self.model, report, other, features, float(ranking.rivals[0, place]), score),
-                )
-            )
-        return candidates

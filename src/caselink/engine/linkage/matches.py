@@ -22,8 +22,8 @@ class Matches:
     """(reports, top); -inf pads."""
     model: LinkageModel
     _held: ReportIds
-    _explained: Callable[[int, int], list[Candidate]]
-    """A report's first so many candidates, explained."""
+    _explained: Callable[[np.ndarray], list[list[Candidate]]]
+    """Given a count for each report, that many explained candidates for each whose count is not zero."""
 
     @property
     def probabilities(self) -> np.ndarray | None:
@@ -41,13 +41,17 @@ class Matches:
         """One for each report."""
         if not explain:
             return list(map(Finding.model_validate_json, self.lines()))
-        return [self._finding(row, count) for row, count in enumerate((self.arrivals >= 0).sum(axis=1).tolist())]
+        return self._findings((self.arrivals >= 0).sum(axis=1))
 
     def alerts(self) -> list[Finding]:
         """The reports that have candidates over the model's threshold, with just those, explained."""
-        counts = (self.scores >= self.model.threshold).sum(axis=1).tolist()
-        return [self._finding(row, count) for row, count in enumerate(counts) if count]
+        findings = self._findings((self.scores >= self.model.threshold).sum(axis=1), blanks=False)
+        return [finding for finding in findings if finding.candidates]
 
-    def _finding(self, row: int, count: int) -> Finding:
-        candidates = self._explained(row, count)
-        return Finding(report_id=self.report_ids[row], model_version=self.model.version, candidates=candidates)
+    def _findings(self, counts: np.ndarray, blanks: bool = True) -> list[Finding]:
+        explained, version = iter(self._explained(counts)), self.model.version
+        return [
+            Finding(report_id=report_id, model_version=version, candidates=next(explained) if count else [])
+            for report_id, count in zip(self.report_ids, counts.tolist(), strict=True)
+            if count or blanks
+        ]

@@ -1,5 +1,6 @@
 """Places as kilometres from a model's centre, which float32 holds to the metre."""
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Self
@@ -7,7 +8,7 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel
 
-from caselink.index.machine import compiled
+from caselink.index.machine import in_place
 from caselink.schemas.errors import EventError
 from caselink.schemas.events import PlaceKind, Report
 
@@ -53,7 +54,7 @@ def check_kind(reports: Sequence[Report], kind: PlaceKind | None) -> PlaceKind |
     return kind
 
 
-@compiled
+@in_place
 def locate(
     centre: tuple[float, float, float, float], lat: float, lon: float, x: float, y: float
 ) -> tuple[float, float, float]:
@@ -73,4 +74,4 @@ def surface_km(straight_km: float, kind: PlaceKind | None) -> float:
     """The distance over the ground between two points that are `straight_km` apart."""
     if kind != "degrees":
         return straight_km
-    return float(2 * EARTH_RADIUS_KM * np.arcsin(min(straight_km / (2 * EARTH_RADIUS_KM), 1)))
+    return 2 * EARTH_RADIUS_KM * math.asin(min(straight_km / (2 * EARTH_RADIUS_KM), 1))

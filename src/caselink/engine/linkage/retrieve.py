@@ -45,7 +45,7 @@ class Retriever(NamedTuple):
         """Pairs among arrivals from `first` up to each stop. `including` joins a lone report's shortlist."""
         lists = self.base.retrieve(reports, first, stops, self.reach, self.rough, size)
         if including is not None and including not in lists.arrivals:
-            lists = lists._replace(arrivals=np.insert(lists.arrivals, 0, including, axis=1))
+            lists = lists._replace(arrivals=np.insert(lists.arrivals, (lists.arrivals >= 0).sum(), including, axis=1))
         known = stops if solved_before is None else solved_before
         return Pairs(lists.arrivals, compare(self.base.held, reports, lists, known, self.rough, self.weights))
 

@@ -12,7 +12,7 @@ from caselink.engine.linkage.linker import Linker
 from caselink.engine.linkage.model import LinkageModel
 from caselink.engine.linkage.options import LinkageOptions
 from caselink.engine.linkage.paper.score import similarity
-from caselink.engine.linkage.simulation import simulate_reports
+from caselink.engine.linkage.simulation import BURGLARY_BEHAVIOURS, simulate_reports
 from caselink.engine.linkage.training import train_linkage
 from caselink.engine.reporting.statistics import calibration_error
 from caselink.schemas.errors import CaselinkError
@@ -26,10 +26,17 @@ def unlabelled():
 
 
 def test_later_reports_are_ranked_well_calibrated_and_alerted_at_the_stated_precision():
-    matches, linked, queries = replayed(model(), reports(), HISTORY)
-    assert linked[queries].any(axis=1).mean() > 0.68
-    assert calibration_error(matches.probabilities[:, 0], linked[:, 0]) < 0.04
-    assert linked[matches.scores[:, 0] >= model().threshold, 0].mean() == pytest.approx(0.8, abs=0.06)
+    found, chances, outcomes, alerted = [], [], [], []
+    for seed in range(4):  # One history this small gives too few alerts to judge a precision by.
+        some = list(simulate_reports(5_000, seed, behaviours=BURGLARY_BEHAVIOURS))
+        matches, linked, queries = replayed(train_linkage(some[:HISTORY]), some, HISTORY)
+        found += [*linked[queries].any(axis=1)]
+        chances += [*matches.probabilities[:, 0]]
+        outcomes += [*linked[:, 0]]
+        alerted += [*linked[matches.scores[:, 0] >= matches.model.threshold, 0]]
+    assert np.mean(found) > 0.7
+    assert calibration_error(np.array(chances), np.array(outcomes)) < 0.03
+    assert np.mean(alerted) == pytest.approx(0.8, abs=0.05)
 
 
 def test_without_labels_it_ranks_gives_no_probabilities_and_alerts_by_budget(unlabelled):
@@ -141,3 +148,13 @@ def test_a_damaged_or_newer_model_is_refused(tmp_path):
     (tmp_path / "manifest.json").write_text(json.dumps({"format_version": 2}))
     with pytest.raises(CaselinkError, match="Upgrade caselink"):
         LinkageModel.load(tmp_path)
+
+
+def test_rare_codes_that_become_common_raise_no_flood():
+    new, rare = reports()[HISTORY:], model().vocabulary.terms.groups[-3:]
+    new[::5] = [report.model_copy(update={"behaviours": report.behaviours + rare}) for report in new[::5]]
+    usual, shifted = (
+        replayed(model(), reports()[:HISTORY] + some, HISTORY)[0].scores[:, 0] >= model().threshold
+        for some in (reports()[HISTORY:], new)
+    )
+    assert shifted.sum() < 1.3 * usual.sum()

@@ -9,6 +9,7 @@ LEAST_OUTCOMES = 20
 """Calibration needs this many best candidates known to be linked, and as many known not to be."""
 _RUNNER_UP_WEIGHT = 0.1
 _PULL = 5.0
+_USUAL_CROWDS, _CAUTION = 0.95, 1.5
 
 
 def fit_calibration(
@@ -37,8 +38,19 @@ def fit_calibration(
     # The bounds keep the order of a report's candidates, whatever the labels say.
     bounds = [(0.4, None), (-0.4, None), (None, None), (-9, 9), (-9, 9)]
     share = special.logit(np.clip(known.mean(), 1e-3, 1 - 1e-3))
-    best = optimize.minimize(misfit, [*Calibration(), share, share], bounds=bounds)
+    best = optimize.minimize(misfit, [1.0, 0.0, 0.0, share, share], bounds=bounds)
     return Calibration(*best.x[:3].round(4).tolist())
+
+
+def with_crowd_limit(calibration: Calibration | None, ranking: Ranking) -> Calibration:
+    """Limits the crowd's score to what nearly all these reports have. Probabilities err low beyond it."""
+    crowds, fitted = ranking.crowd[np.isfinite(ranking.crowd)], calibration or Calibration()
+    if not len(crowds):
+        return fitted
+    weight = _CAUTION * (fitted.slope - min(fitted.rivalry, 0)) if calibration else 1.0
+    return fitted._replace(
+        crowd_limit=round(float(np.quantile(crowds, _USUAL_CROWDS)), 4), crowd_weight=round(weight, 4)
+    )
 
 
 def precision_threshold(top_scores: np.ndarray, precision: float) -> float:

@@ -17,10 +17,11 @@ _STEPS, _BATCH = 1500, 128
 _STRONGEST, _SAMPLED = 24, 24
 _LINEAR_PULL, _HIDDEN_PULL = 6.0, 2.0
 
-# Nearer, sooner and more alike is likelier, and nearness counts for less where there is much crime.
+# Nearer, sooner and more alike is likelier, and nearness counts for less where there is much crime, as at a station.
 _RULE = {
     "log_distance": -0.9,
     "log_crimes_as_near": -0.4,
+    "log_crimes_at_address": -1.0,
     "log_gap": -0.7,
     "shared_quirks": 0.7,
     "style_log_ratio": 0.65,

@@ -16,7 +16,7 @@ from caselink.engine.linkage.options import LinkageOptions
 from caselink.engine.linkage.places import Frame
 from caselink.engine.linkage.rescore import DECIMALS, Calibration, Head, rank
 from caselink.engine.linkage.retrieve import EXHAUSTIVE, Retriever
-from caselink.engine.linkage.training.calibration import budget_threshold, precision_threshold
+from caselink.engine.linkage.training.calibration import budget_threshold, precision_threshold, with_crowd_limit
 from caselink.engine.linkage.training.encoder import fit_encoder
 from caselink.engine.linkage.training.head import PaperScore, Rule
 from caselink.engine.linkage.training.labels import Labels
@@ -82,9 +82,9 @@ def train_linkage(
     # The later reports, labelled or not, show what the stream's scores will look like. There they are unsolved.
     recent = np.arange(max(len(history) // 4, len(history) - _RECENT_REPORTS), len(history))
     pairs = replay(retriever, recent, np.full_like(recent, recent[0]), np.zeros(len(recent), bool), progress)
-    calibration = scorer.calibration or Calibration()
-    top_scores = rank(pairs.arrivals, Head(head)(pairs.features), 1).scores(calibration)[:, 0]
-    top_scores = np.maximum(top_scores, -100)  # A report with no candidate at all.
+    ranking = rank(pairs.arrivals, Head(head)(pairs.features), 1)
+    calibration = Calibration() if paper else with_crowd_limit(scorer.calibration, ranking)
+    top_scores = np.maximum(ranking.scores(calibration)[:, 0], -100)  # A report with no candidate at all.
     reports_a_day = _reports_a_day(retriever, recent)
     threshold, alerting = _choose_threshold(options, scorer, top_scores, reports_a_day)
 
