@@ -27,6 +27,7 @@ def ours(data: Reports) -> dict[str, Any]:
         linker, before = Linker(model), psutil.Process().memory_info().rss
         history = data.count - data.new_count
         figures["load_us"] = microseconds(lambda: deque(load_reports(linker, data.history), 0), history)  # noqa: B023
+        out.unlink(missing_ok=True)
         lines = (line for matches in link_file(linker, data.new, TOP) for line in matches.lines())
         figures["link_us"] = min(figures["link_us"], microseconds(lambda: write_lines(out, lines), data.new_count))  # noqa: B023
         if not repeat:

@@ -18,7 +18,8 @@ from kafka import KafkaConsumer, KafkaProducer
 from prometheus_client.parser import text_string_to_metric_families
 
 from benchmarks import commands
-from benchmarks.workshop import Reports, command, run
+from benchmarks.workshop import Reports, command, read, run
+from caselink.files.writing import write_lines
 from caselink.schemas.settings import Settings
 from caselink.workers import topics
 from caselink.workers.client import Client
@@ -85,6 +86,16 @@ def _latency_ms(servers: str, source: str, target: str, lines: Sequence[bytes]) 
     return {"measured": len(waits), "p50_ms": median, "p99_ms": worst}
 
 
+def _mostly_unsolved(data: Reports, folder: Path) -> Path:
+    """The history with one report in ten still labelled, which is about how much crime is solved."""
+    lines = (
+        orjson.dumps(report if number % 10 == 0 else report | {"offenders": []})
+        for number, report in enumerate(read(data.history))
+    )
+    write_lines(folder / "history.jsonl", lines)
+    return folder / "history.jsonl"
+
+
 def _metric(port: int, name: str) -> float:
     families = text_string_to_metric_families(http_get(port, "/metrics")[1])
     return sum(sample.value for family in families for sample in family.samples if sample.name == name)
@@ -110,7 +121,10 @@ def stream(data: Reports, on_kafka: bool) -> dict[str, Any]:
 
         history = data.count - data.new_count
         figures["publish_us"] = round(
-            run("publish", "reports", data.history, "--backfill", *publishing).cpu_seconds / history * 1e6, 1
+            run("publish", "reports", _mostly_unsolved(data, folder), "--backfill", *publishing).cpu_seconds
+            / history
+            * 1e6,
+            1,
         )
         figures["backfill_us"] = round(
             run("work", "linkage", "--model", data.model, "--until-idle", *flags).cpu_seconds / history * 1e6, 1

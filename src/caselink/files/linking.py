@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import UTC, tzinfo
 from itertools import groupby, islice
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 from caselink.engine.linkage.linker import Linker
 from caselink.engine.linkage.matches import Matches
@@ -13,21 +13,20 @@ from caselink.schemas.errors import CaselinkError, EventError
 from caselink.schemas.events import Report
 from caselink.schemas.progress import Progress, silent
 
-_BATCH = 256
+_BATCH = 128
 
 
 def load_reports(linker: Linker, path: Path, zone: tzinfo = UTC, progress: Progress = silent) -> Iterator[list[str]]:
     """Applies a file's reports, corrections and erasures, and yields the ids of each batch that it stores."""
     done = 0
     for is_report, events in groupby(accepted_reports(path, zone), lambda event: type(event) is Report):
-        batch: list[Any]
         while batch := list(islice(events, _BATCH)):
             report_ids = [event.report_id for event in batch]
             if not is_report:
                 linker.erase(report_ids)
                 continue
             try:
-                linker.add(batch)
+                linker.add(cast(list[Report], batch))
             except EventError as error:
                 raise CaselinkError(f"{path}: {error}. Give every place the same way as in training.") from None
             done += len(batch)

@@ -8,7 +8,7 @@ import numpy as np
 from caselink.index.channels import KEYS_A_REPORT, LISTS_SEARCHED, filing_keys
 from caselink.index.ids import ReportIds, Spelled, spell
 from caselink.index.latent import BLOCK, LatentIndex
-from caselink.index.machine import with_room
+from caselink.index.machine import in_place, with_room
 from caselink.index.records import Encoded
 from caselink.index.rough import Rough
 from caselink.index.shortlist import Shortlists, shortlist
@@ -38,6 +38,8 @@ class CaseBase:
         self._filed = SortedKeys()
         self._latents = LatentIndex(centroids)
         self._seen = np.zeros(0, np.uint8)
+        self._latest_minutes = np.zeros(0, np.int64)
+        """For each block of arrivals, a time that no report up to its end is later than."""
 
     def add(self, report_ids: Sequence[str], reports: Encoded, arrivals: Sequence[int] | None = None) -> np.ndarray:
         """Stores reports with distinct ids, and returns their arrival numbers. A known id keeps its number."""
@@ -56,11 +58,9 @@ class CaseBase:
         start = self._behaviours_used
         self._behaviours_used += len(reports.behaviours)
         rows = (self.next_arrival, self.next_arrival, self._behaviours_used, self._behaviours_used)
-        self.held = held = Encoded._make(map(with_room, self.held, rows))
-        held.records[numbers], held.extras[numbers] = reports.records, reports.extras
-        held.extras["first_behaviour"][numbers] += start
-        held.behaviours[start : self._behaviours_used] = reports.behaviours
-        held.surprises[start : self._behaviours_used] = reports.surprises
+        self.held = Encoded._make(map(with_room, self.held, rows))
+        _store(self.held, reports, numbers, start)
+        self._note_times(numbers)
         self.ids.add(ids, numbers, self.next_arrival)
         self._filed.insert(filing_keys(reports.records, reports.extras), numbers.repeat(KEYS_A_REPORT))
         self._latents.changed(numbers)
@@ -98,6 +98,7 @@ class CaseBase:
             reports,
             first,
             stops,
+            self._latest_minutes,
             alike,
             np.array(depths),
             newest,
@@ -132,7 +133,13 @@ class CaseBase:
         base._filed = SortedKeys(read("filed", base._filed.tree))
         base.size = int(base.held.extras["present"].sum())
         base.next_arrival, base._behaviours_used = len(base.held.records), len(base.held.behaviours)
+        base._note_times(np.arange(base.next_arrival))
         return base
+
+    def _note_times(self, arrivals: np.ndarray) -> None:
+        blocks = self.next_arrival // BLOCK + 1
+        self._latest_minutes = with_room(self._latest_minutes, blocks)
+        _raise_latest(self._latest_minutes[:blocks], self.held.records, arrivals)
 
     def _check_free(self, numbers: np.ndarray, known: np.ndarray) -> None:
         moving = numbers[(numbers != known) & (numbers < self.next_arrival)]
@@ -152,3 +159,25 @@ class CaseBase:
         self.ids.remove(arrivals)
         self._latents.changed(arrivals)
         self.size -= len(arrivals)
+
+
+@in_place
+def _store(held: Encoded, reports: Encoded, arrivals: np.ndarray, first_behaviour: int) -> None:
+    for index, arrival in enumerate(arrivals):
+        held.records[arrival], held.extras[arrival] = reports.records[index], reports.extras[index]
+        held.extras[arrival]["first_behaviour"] += first_behaviour
+    for at in range(len(reports.behaviours)):
+        held.behaviours[first_behaviour + at] = reports.behaviours[at]
+        held.surprises[first_behaviour + at] = reports.surprises[at]
+
+
+@in_place
+def _raise_latest(latest_minutes: np.ndarray, records: np.ndarray, arrivals: np.ndarray) -> None:
+    first = len(latest_minutes) - 1
+    for arrival in arrivals:
+        block = arrival // BLOCK
+        first, latest_minutes[block] = min(first, block), max(latest_minutes[block], records[arrival]["minute"])
+    while first and not latest_minutes[first - 1]:  # Blocks that these arrivals have skipped.
+        first -= 1
+    for block in range(max(first, 1), len(latest_minutes)):
+        latest_minutes[block] = max(latest_minutes[block], latest_minutes[block - 1])

@@ -5,6 +5,8 @@ surprising behaviours. A search takes a fixed number from each list on both side
 back nearby and a short way back far off, which is how a link's odds fall, and its cost doesn't grow with the case base.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from caselink.index.machine import Whole, compiled, in_place, inlined, mix
@@ -21,6 +23,15 @@ KEYS_A_REPORT = LEVELS + 1 + RARE_KEYS
 _TIME_BITS = 24
 _LAST_TICK = (1 << _TIME_BITS) - 1
 _TICK_MINUTES = 15
+
+
+class Among(NamedTuple):
+    """The arrivals that a search may return: those in [first, stop)."""
+
+    first: int
+    stop: int
+    latest_minute: int
+    """None of them happened after this, which saves reading through the reports that came later."""
 
 
 @inlined
@@ -52,11 +63,10 @@ def filing_keys(records: np.ndarray, extras: np.ndarray) -> np.ndarray:
 
 
 @in_place
-def _around(
-    tree: Tree, key: Whole, record: np.void, first: int, stop: int, depth: int, found: np.ndarray
-) -> tuple[int, float]:
+def _around(tree: Tree, key: Whole, record: np.void, among: Among, depth: int, found: np.ndarray) -> tuple[int, float]:
     """Up to `depth` arrivals on each side of a key in its own list, and their rate a day: negative if it ran out."""
-    low, high = key & ~_LAST_TICK, key | _LAST_TICK
+    first, stop, latest_minute = among
+    low, high = key & ~_LAST_TICK, max(int(key), int(key & ~_LAST_TICK | latest_minute // _TICK_MINUTES))
     slot, position = seek(tree, key, stop)
     count, ticks, cut_short = 0, 0, False
     for step in range(-1, 2, 2):
@@ -72,31 +82,28 @@ def gather(
     tree: Tree,
     record: np.void,
     extra: np.void,
-    first: int,
-    stop: int,
+    among: Among,
     depths: np.ndarray,
     found: np.ndarray,
     crowding: np.ndarray,
 ) -> int:
-    """Fills `found` with arrivals in [first, stop), repeats included, and returns how many.
+    """Fills `found` with arrivals, repeats included, and returns how many.
 
     `crowding` (LEVELS + 1,) gets the crimes a day in the four cells nearest the report at each size, then everywhere.
     """
-    count, overall = _around(tree, _key(TIME, 0, 0, record), record, first, stop, depths[TIME], found)
-    overall, one_report = abs(overall) if count else 1.0, 1 / max(stop - first, 1)
+    count, overall = _around(tree, _key(TIME, 0, 0, record), record, among, depths[TIME], found)
+    overall, one_report = abs(overall) if count else 1.0, 1 / max(among.stop - among.first, 1)
     crowding[TIME] = overall
     for level in range(LEVELS):
         crowding[level] = overall * one_report
         for corner in range(0 if np.isnan(record["x"]) else 4):
             column, row = _cell(record["x"], level, corner % 2 - 0.5), _cell(record["y"], level, corner // 2 - 0.5)
             key = _key(level, column, row, record)
-            taken, rate = _around(tree, key, record, first, stop, depths[level], found[count:])
+            taken, rate = _around(tree, key, record, among, depths[level], found[count:])
             count += taken
             # A list that was read to its end gives an exact count; a longer one gives a rate.
             crowding[level] += max(overall * taken * one_report, rate)
     for behaviour in extra["rare"]:
         if behaviour:
-            count += _around(tree, _key(RARE, behaviour, 0, record), record, first, stop, depths[RARE], found[count:])[
-                0
-            ]
+            count += _around(tree, _key(RARE, behaviour, 0, record), record, among, depths[RARE], found[count:])[0]
     return count

@@ -23,7 +23,7 @@ class Spelled(NamedTuple):
 
 def spell(report_ids: Sequence[str]) -> Spelled:
     """The ids in the form that the table holds."""
-    text = np.frombuffer(bytearray(b"\n".join([*map(orjson.dumps, report_ids), b""])), np.uint8)
+    text = np.frombuffer(bytearray(orjson.dumps(list(report_ids))), np.uint8)
     return Spelled(text, _spans(text, len(report_ids)))
 
 
@@ -77,12 +77,14 @@ def spelling(ids: Spelled, position: Whole) -> np.ndarray:
 
 @compiled
 def _spans(text: np.ndarray, count: int) -> np.ndarray:
-    spans = np.empty(count, np.int64)
-    start = done = 0
-    for end in range(len(text)):
-        if text[end] == ord("\n"):
-            spans[done] = start << _LENGTH_BITS | (end - start)
-            start, done = end + 1, done + 1
+    """Where each string of a JSON array lies, quotes included."""
+    spans, start = np.empty(count, np.int64), 1
+    for index in range(count):
+        end = start + 1
+        while text[end] != ord('"'):
+            end += 2 if text[end] == ord("\\") else 1
+        spans[index] = start << _LENGTH_BITS | (end + 1 - start)
+        start = end + 2
     return spans
 
 
@@ -106,7 +108,7 @@ def _hashes(ids: Spelled, positions: np.ndarray) -> np.ndarray:
 def _find(held: Spelled, by_hash: Tree, ids: Spelled) -> np.ndarray:
     arrivals = np.empty(len(ids.spans), np.int64)
     alike = np.empty(_MOST_COLLISIONS, np.int32)
-    zero, forwards = np.int64(0), np.int64(1)  # Typed, or numba would compile each callee again for the literal.
+    zero, forwards = int(np.int64(0)), int(np.int64(1))  # numba would compile each callee again for a literal.
     for index in range(len(arrivals)):
         wanted = spelling(ids, index)
         key = _hash(wanted)

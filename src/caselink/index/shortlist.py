@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caselink.index.channels import LEVELS, gather
+from caselink.index.channels import LEVELS, Among, gather
 from caselink.index.latent import BLOCK
 from caselink.index.machine import compiled, in_place, prefetch
 from caselink.index.records import Encoded, latent_distance
@@ -98,6 +98,7 @@ def shortlist(
     reports: Encoded,
     first: int,
     stops: np.ndarray,
+    latest_minutes: np.ndarray,
     alike: np.ndarray,
     depths: np.ndarray,
     newest: int,
@@ -114,7 +115,8 @@ def shortlist(
     scores = np.empty(len(pool), np.float32)
     for index, record in enumerate(reports.records):
         stop, extra = stops[index], reports.extras[index]
-        count = gather(tree, record, extra, first, stop, depths, pool, lists.crowding[index])
+        among = Among(first, stop, latest_minutes[(stop - 1) // BLOCK] if stop else 0)
+        count = gather(tree, record, extra, among, depths, pool, lists.crowding[index])
         for arrival in alike[index]:
             pool[count] = arrival
             count += arrival >= first and extra["behaviour_count"] > 0

@@ -82,7 +82,7 @@ def scan(
     tree: Tree,
     slot: int,
     position: int,
-    step: Whole,
+    step: int,
     low: Whole,
     high: Whole,
     first: Whole,

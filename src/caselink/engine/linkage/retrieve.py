@@ -11,7 +11,7 @@ from caselink.index.rough import Rough
 from caselink.index.shortlist import SHORTLIST
 
 EXHAUSTIVE = Reach(latent=0, newest=2**31)
-BATCH = 128
+BATCH = 64
 """Reports handled at once: few enough that their evidence stays in the processor's cache."""
 
 
