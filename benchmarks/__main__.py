@@ -91,7 +91,7 @@ def main() -> None:
     if unknown := set(arguments.parts) - set(PARTS):
         parser.error(f"there is no part called {unknown.pop()}")
     # Cost is CPU time, and idle threads that spin would be charged to whoever started them.
-    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", CASELINK_LOG_LEVEL="warning")
     arguments.folder.mkdir(parents=True, exist_ok=True)
     for name in arguments.parts or PARTS:
         with (arguments.folder / f"{name}.jsonl").open("w") as figures:

@@ -1,6 +1,5 @@
 """Both workers as processes of their own, on real Kafka and Redis or on the embedded transport."""
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -37,7 +36,7 @@ _BOOKED_PEOPLE = 25_000
 
 @contextmanager
 def _process(argv: list[str]) -> Iterator[psutil.Process]:
-    with subprocess.Popen(argv, env=os.environ | {"CASELINK_LOG_LEVEL": "warning"}) as process:
+    with subprocess.Popen(argv) as process:
         try:
             yield psutil.Process(process.pid)
         finally:
@@ -120,15 +119,10 @@ def stream(data: Reports, on_kafka: bool) -> dict[str, Any]:
             return lambda: transport.send(Message(topic, None, value) for value in values)
 
         history = data.count - data.new_count
-        figures["publish_us"] = round(
-            run("publish", "reports", _mostly_unsolved(data, folder), "--backfill", *publishing).cpu_seconds
-            / history
-            * 1e6,
-            1,
-        )
-        figures["backfill_us"] = round(
-            run("work", "linkage", "--model", data.model, "--until-idle", *flags).cpu_seconds / history * 1e6, 1
-        )
+        published = run("publish", "reports", _mostly_unsolved(data, folder), "--backfill", *publishing)
+        loaded = run("work", "linkage", "--model", data.model, "--until-idle", *flags)
+        for name, cost in (("publish_us", published), ("backfill_us", loaded)):
+            figures[name] = round(cost.cpu_seconds / history * 1e6, 1)
 
         started = time.perf_counter()
         with _process(command("work", "linkage", "--model", data.model, "--metrics-port", port, *flags)) as worker:

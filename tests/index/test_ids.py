@@ -12,5 +12,5 @@ def test_any_ids_are_found_both_ways_until_removed(names, data):
     ids.add(spell(names), arrivals, 3 * len(names))
     ids.remove(arrivals[kept:])
     assert ids.find(spell(names)).tolist() == [*arrivals[:kept], *[-1] * (len(names) - kept)]
-    assert [ids.name(arrival) for arrival in arrivals] == [*names[:kept], *[None] * (len(names) - kept)]
-    assert ids.name(1) is ids.name(-1) is ids.name(10**6) is None
+    assert ids.names(arrivals) == [*names[:kept], *[None] * (len(names) - kept)]
+    assert ids.names([1, -1, 10**6]) == [None] * 3

@@ -1,7 +1,7 @@
 """Report ids and their arrival numbers, in about 35 bytes a report where a dict would take 150."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
@@ -11,6 +11,7 @@ from caselink.index.sorted_keys import SortedKeys, Tree, scan, seek
 
 _LENGTH_BITS = 16
 _MOST_COLLISIONS = 8
+_NULL = tuple(b"null")
 
 
 class Spelled(NamedTuple):
@@ -39,12 +40,10 @@ class ReportIds:
         """Each id's arrival number, or -1."""
         return _find(self.spelled, self.by_hash.tree, ids)
 
-    def name(self, arrival: int) -> str | None:
-        """The id that holds an arrival number, if any does."""
-        if not (0 <= arrival < len(self.spelled.spans) and self.spelled.spans[arrival]):
-            return None
-        report_id: str = orjson.loads(spelling(self.spelled, arrival).tobytes())
-        return report_id
+    def names(self, arrivals: Sequence[int] | np.ndarray) -> list[Any]:
+        """The id that holds each arrival number; None where none does."""
+        names: list[Any] = orjson.loads(_listed(self.spelled, np.asarray(arrivals, np.int64)).data)
+        return names
 
     def add(self, ids: Spelled, arrivals: np.ndarray, stop: int) -> None:
         """Gives new ids their arrival numbers, all of which are below `stop`."""
@@ -73,6 +72,24 @@ def spelling(ids: Spelled, position: Whole) -> np.ndarray:
     """The bytes of one id."""
     start, length = span(ids, position)
     return ids.text[start : start + length]
+
+
+@compiled
+def _listed(ids: Spelled, positions: np.ndarray) -> np.ndarray:
+    """Some of the ids as a JSON array."""
+    room = 2
+    for position in positions:
+        room += len(_NULL) + 1 + (span(ids, position)[1] if 0 <= position < len(ids.spans) else 0)
+    text, at = np.empty(room, np.uint8), 1
+    for position in positions:
+        start, length = span(ids, position) if 0 <= position < len(ids.spans) else (0, 0)
+        for letter in range(length or len(_NULL)):
+            text[at + letter] = ids.text[start + letter] if length else _NULL[letter]
+        at += (length or len(_NULL)) + 1
+        text[at - 1] = ord(",")
+    end = max(at, 2)
+    text[0], text[end - 1] = ord("["), ord("]")
+    return text[:end]
 
 
 @compiled

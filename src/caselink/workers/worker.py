@@ -1,7 +1,9 @@
 """A worker: its stages on a thread each, kept going through outages."""
 
+import gc
 import random
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -88,6 +90,7 @@ class Worker:
         """Works until SIGTERM or SIGINT, or until it is idle. Call it from the main thread."""
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, self._on_signal)
+        _tune_interpreter()
         with self:
             if until_idle:
                 self.wait_until_idle()
@@ -174,3 +177,12 @@ class Worker:
                 next_tidy = time.monotonic() + min(_TIDY_SECONDS, self._settings.erasure_seconds * SEGMENT_SHARE)
             self.health.beat("upkeep")
             self._stop.wait(_UPKEEP_SECONDS)
+
+
+def _tune_interpreter() -> None:
+    """For a process that is a worker and nothing else."""
+    # A batch makes tens of thousands of objects and no cycles, and a full collection would stall alerts for a moment.
+    gc.freeze()
+    gc.set_threshold(200_000, 20, 100)
+    # Kafka's network threads need the interpreter for a moment at each step of a transaction.
+    sys.setswitchinterval(0.001)

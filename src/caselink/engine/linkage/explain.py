@@ -55,9 +55,9 @@ def explain(
         values[start : start + BATCH] = calibration.slope * (_SHAPLEY * raw[:, None]).sum(axis=2)
 
     own, found = _sides(reports), [list[Candidate]() for _ in wanted]
-    for row, arrival, other, score, chance, context, series_size, shares in zip(
+    for row, report_id, other, score, chance, context, series_size, shares in zip(
         rows.tolist(),
-        named[:, 0].tolist(),
+        base.ids.names(named[:, 0]),
         _sides(base.take(named[:, 0])),
         scores.tolist(),
         probability(scores).tolist(),
@@ -88,7 +88,7 @@ def explain(
         # The typical pair's score, and the rounding of the other parts.
         usual = _part("base_rate", "Any two reports", score - sum([part["log_odds"] for part in parts]))
         fields = {
-            "report_id": base.ids.name(arrival),
+            "report_id": report_id,
             "score": score,
             "probability": chance if model.calibrated else None,
         }

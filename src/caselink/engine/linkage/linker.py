@@ -59,7 +59,7 @@ class Linker:
 
     def report_ids(self, arrivals: Sequence[int]) -> list[str | None]:
         """Who holds each arrival number; None where nobody does."""
-        return [self._base.ids.name(arrival) for arrival in arrivals]
+        return self._base.ids.names(arrivals)
 
     def check(self, report: Report) -> None:
         """Raises `EventError` if the report's kind of place is not this case base's."""
@@ -177,4 +177,4 @@ class Linker:
         report_itself, wanted = self._base.take(np.array([later])), np.array([[earlier]])
         pairs = self._retriever(report_itself, np.array([later]), self._shortlist, including=earlier)
         [[explained]] = explain(self.model, self._base, report_itself, pairs, wanted)
-        return explained.model_copy(update={"report_id": self._base.ids.name(candidate)})
+        return explained.model_copy(update={"report_id": self.report_ids([candidate])[0]})
