@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 import httpx2
-from caselink.workers.client import Client
 
 from caselink.console.server import ACCESS_LOG, open_console
 from caselink.schemas.console import ConsoleSettings
 from caselink.schemas.events import Event, Report
 from caselink.schemas.settings import Settings
+from caselink.workers.client import Client
 from tests.services import wait_until
 
 ANALYST = "analyst-1"
