@@ -9,7 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-import httpx
+import httpx2
 import openpyxl
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -38,7 +38,7 @@ def test_the_tutorial_runs(tmp_path):
         try:
             address, token = re.search(r"(http\S+)#token=(\S+)", console.stdout.readline()).groups()
             headers = {"Authorization": f"Bearer {token}", "X-Analyst": "analyst-1"}
-            queue = httpx.get(f"{address}api/queue", headers=headers, timeout=60, trust_env=False).raise_for_status()
+            queue = httpx2.get(f"{address}api/queue", headers=headers, timeout=60, trust_env=False).raise_for_status()
         finally:
             console.terminate()
     assert rows[0][header.index("report_id")] in queue.text

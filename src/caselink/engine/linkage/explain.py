@@ -44,7 +44,9 @@ def explain(
     ranking = rank(pairs.arrivals, model.head(pairs.features), pairs.arrivals.shape[1])
     rows, columns = np.nonzero(wanted >= 0)
     named = wanted[rows, columns, None]
-    held = (pairs.arrivals[rows] == named).any(axis=1)  # Any other has changed since it was matched.
+    held = (pairs.arrivals[rows] == named).any(axis=1) & base.held.extras["present"][
+        named[:, 0]
+    ]  # Others have changed.
     rows, named = rows[held], named[held]
     features = pairs.features[rows, (pairs.arrivals[rows] == named).argmax(axis=1)]
     ranked = rows, (ranking.arrivals[rows] == named).argmax(axis=1)

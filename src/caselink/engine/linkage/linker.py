@@ -11,7 +11,7 @@ from caselink.engine.linkage.matches import Matches
 from caselink.engine.linkage.model import LinkageModel
 from caselink.engine.linkage.places import check_kind
 from caselink.engine.linkage.rescore import rank
-from caselink.engine.linkage.retrieve import BATCH, EXHAUSTIVE, Retriever
+from caselink.engine.linkage.retrieve import BATCH, EXHAUSTIVE, Pairs, Retriever
 from caselink.index.casebase import CaseBase, Reach
 from caselink.index.records import Encoded
 from caselink.index.shortlist import SHORTLIST
@@ -164,10 +164,12 @@ class Linker:
             asked = np.flatnonzero(counts)
             for start in range(0, len(asked), BATCH):
                 rows = asked[start : start + BATCH]
-                # Searching again costs less than keeping the evidence of the many reports that nobody asks about.
-                pairs = self._retriever(reports.rows(rows), stops[rows], size)
+                if len(stops) <= BATCH:
+                    evidence = Pairs(pairs.arrivals[rows], pairs.features[rows])
+                else:  # Searching again costs less than keeping the evidence of many reports that nobody asks about.
+                    evidence = self._retriever(reports.rows(rows), stops[rows], size)
                 wanted = np.where(np.arange(top) < counts[rows, None], arrivals[rows], -1)
-                found += explain(self.model, self._base, reports.rows(rows), pairs, wanted)
+                found += explain(self.model, self._base, reports.rows(rows), evidence, wanted)
             return found
 
         return Matches(report_ids, arrivals, scores, self.model, self._base.ids, explained)

@@ -13,7 +13,7 @@ from caselink.workers.linkage.register import Pair
 from caselink.workers.linkage.replica import Replica
 from caselink.workers.transport.interface import Message
 
-_EXPLAINED_AT_ONCE = 32  # An explained finding can take 100 kB, and Python keeps the memory of its largest moment.
+_EXPLAINED_AT_ONCE = 64  # An explained finding can take 100 kB, and Python keeps the memory of its largest moment.
 
 
 class Announcement:

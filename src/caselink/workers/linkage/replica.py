@@ -114,7 +114,8 @@ class Replica:
         self.linker.erase(list(dict.fromkeys(report_ids)))
 
     def _take(self, records: list[Record], reader: Reader) -> None:
-        after = self.register.sequence
+        with self.lock:  # Intake may be handing over these very entries, which then need no parsing.
+            after = self.register.sequence
         entries = [entry for record in records if (entry := read_entry(record, after))]
         with self.lock:
             self._offset = reader.offsets()[_PLACE]
