@@ -69,6 +69,8 @@ def test_corrections_and_erasures_in_the_new_file_apply(folder):
         ("train linkage history.jsonl --model m --network depth=3", "--network depth: Input should be 1, 2 or 4"),
         ("train linkage history.jsonl --model m --network fusion=concatenation", "no index can hold it"),
         ("train linkage missing.jsonl --model m", "missing.jsonl: No such file"),
+        ("subscribe alerts --data typo", "typo holds no events"),
+        ("lookup report R1 --data typo", "typo holds no scores"),
         ("link new.jsonl --model m --out o.jsonl", "m holds no model"),
         ("link new.jsonl --model model --out new.jsonl", "is also an input"),
         (

@@ -31,7 +31,7 @@ def test_a_time_is_in_the_zone_unless_it_has_an_offset():
 
 
 def test_other_spellings_keep_the_place_and_zero_zero_is_no_place():
-    assert parsed(Latitude="51.5", lng=-0.1, offenders=None, source="x") == parsed(lat=51.5, lon=-0.1)
+    assert parsed(Latitude="51.5", lng=-0.1, offenders=None, source="x", reported_by="y") == parsed(lat=51.5, lon=-0.1)
     assert parsed(lat=0, lon=0).place_kind is None and parsed(x=0, y=0).place_kind == "metres"
 
 
@@ -48,6 +48,8 @@ def test_deleted_makes_an_erasure():
         ({"occurred_from": "0001-01-01"}, "occurred_from", "outside the years"),
         ({"occurred_to": "2024-06-30"}, "occurred_to", "before occurred_from"),
         ({"lat": 51.5}, "lon", "is missing"),
+        ({"lattitude": 51.5, "longtitude": 0}, "lat", "nearly its name"),
+        ({"offender": ["secret"]}, "offenders", "nearly its name"),
         ({"lat": 91, "lon": 0}, "lat", "90"),
         ({"lat": True, "lon": 0}, "lat", "should be a number"),
         ({"lat": "NaN", "lon": 0}, "lat", "finite"),

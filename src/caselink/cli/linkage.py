@@ -40,7 +40,7 @@ def train_linkage_model(
     """Train a linkage model. Without solved links or verdicts it ranks, but gives no probabilities."""
     from pydantic import ValidationError
 
-    from caselink.engine.folder import CARD, check_writable
+    from caselink.engine.folder import CARD, MANIFEST, check_writable, read_manifest
     from caselink.engine.linkage.options import LinkageOptions
     from caselink.files.events import read_feature_map, read_reports, read_verdicts
     from caselink.schemas.settings import load_settings
@@ -68,6 +68,8 @@ def train_linkage_model(
 
     with progress_bars() as progress:
         trained = train_linkage(reports, feature_map=groups, verdicts=decided, options=chosen, progress=progress)
+    if (model / MANIFEST).exists():
+        typer.echo(f"Replacing {read_manifest(model, 'linkage').model_version} in {model}.", err=True)
     trained.save(model)
     metrics = trained.manifest.metrics
     typer.echo(
@@ -111,7 +113,9 @@ def link(
     tzinfo = load_settings(zone=zone).tzinfo
     linker = Linker(LinkageModel.load(model))
     with progress_bars() as progress:
-        earlier = sum(map(len, load_reports(linker, history, tzinfo, progress))) if history else 0
+        for _ in load_reports(linker, history, tzinfo, progress) if history else ():
+            pass
+        earlier = len(linker)
         batches = link_file(linker, new, top, tzinfo, progress)
         if plain:
             write_lines(out, (line for matches in batches for line in matches.lines()))
@@ -119,7 +123,9 @@ def link(
             shown = [] if is_json_lines(out) else sources
             reports = {report.report_id: report for path in shown for report in read_reports(path, tzinfo)}
             write_results(out, (finding for matches in batches for finding in matches.findings(explain=True)), reports)
-    typer.echo(f"Wrote {out}, from {earlier:,} earlier reports and {len(linker):,} in all.", err=True)
+    typer.echo(
+        f"Wrote {out}, from {max(len(linker) - earlier, 0):,} new reports and {earlier:,} earlier ones.", err=True
+    )
 
 
 @simulate.command("reports")

@@ -7,6 +7,7 @@ import typer
 
 from caselink.cli import options
 from caselink.cli.app import app
+from caselink.cli.places import existing
 from caselink.cli.progress import progress_bars
 from caselink.schemas.errors import CaselinkError
 
@@ -48,7 +49,7 @@ def list_dead_letters(
 
     settings = _settings(kafka=kafka, data=data, zone=zone)
     count = 0
-    with _client(settings) as client:
+    with existing(settings) as client:
         letters = _letters(client, settings, topic, since)
         if out:
             count = write_lines(out, (letter.model_dump_json().encode() for letter in letters))
@@ -77,7 +78,7 @@ def replay_dead_letters(
     if file and (topic or since):
         raise CaselinkError("A file is replayed whole. Give --topic and --since to `caselink dead-letters list`.")
     settings = _settings(kafka=kafka, data=data, zone=zone)
-    with _client(settings) as client:
+    with existing(settings) as client:
         replayed = replay(client.transport, read_listing(file) if file else _letters(client, settings, topic, since))
     typer.echo(f"Sent again: {replayed.sent:,}.", err=True)
     if replayed.incomplete:
@@ -135,7 +136,7 @@ def retrain(
         raise CaselinkError(f"{out} holds the model in service, which a roll-back needs. Name another folder.")
     check_writable(out, "linkage")
     in_service, groups = LinkageModel.load(model), read_feature_map(feature_map) if feature_map else None
-    with _client(_settings(kafka=kafka, data=data)) as client:
+    with existing(_settings(kafka=kafka, data=data)) as client:
         entries, judged = read_ledger(client.transport)
     reports, verdicts = [entry.report for entry in entries], [entry.verdict for entry in judged]
     typer.echo(f"Reports in the ledger: {len(reports):,}. Verdicts: {len(verdicts):,}.")
@@ -158,17 +159,6 @@ def _settings(**flags: Any) -> "Settings":
     return load_settings(**flags)
 
 
-def _client(settings: "Settings", with_store: bool = False) -> "Client":
-    """Refuses a place where no worker has run: "nothing is held" would be a wrong answer, not an empty one."""
-    from caselink.workers.client import Client
-
-    if not settings.kafka and not (settings.data / f"{settings.prefix}events.sqlite").exists():
-        raise CaselinkError(f"{settings.data} holds no events. Give the workers' --kafka or --data.")
-    if with_store and not settings.redis and not (settings.data / f"{settings.prefix}scores.sqlite").exists():
-        raise CaselinkError(f"{settings.data} holds no scores. Give the workers' --redis or --data.")
-    return Client(settings)
-
-
 def _letters(client: "Client", settings: "Settings", topic: str | None, since: str | None) -> "Iterator[Letter]":
     from caselink.schemas.times import read_time
     from caselink.workers.operations.dead_letters import read_letters
@@ -180,14 +170,18 @@ def _letters(client: "Client", settings: "Settings", topic: str | None, since: s
     return read_letters(client.transport, topic, start)
 
 
-def _export(gather: "Callable[[Client, str, Path], object]", name: str, out: Path | None, settings: "Settings") -> None:
+def _export(
+    gather: "Callable[[Client, str, Path], dict[str, Any]]", name: str, out: Path | None, settings: "Settings"
+) -> None:
     import orjson
 
     from caselink.console.server import ACCESS_LOG
     from caselink.files.writing import write_lines
 
-    with _client(settings, with_store=True) as client:
-        text = orjson.dumps(gather(client, name.strip(), settings.data / ACCESS_LOG), option=orjson.OPT_INDENT_2)
+    with existing(settings, scores=True) as client:
+        held = gather(client, name.strip(), settings.data / ACCESS_LOG)
+    text, records = orjson.dumps(held, option=orjson.OPT_INDENT_2), len(held["records"])
+    typer.echo(f"Records that name {name!r}: {records:,}." + ("" if records else " Check the id."), err=True)
     if out:
         write_lines(out, [text])
     else:

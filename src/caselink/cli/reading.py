@@ -8,6 +8,7 @@ import typer
 
 from caselink.cli import options
 from caselink.cli.app import app
+from caselink.cli.places import existing
 from caselink.schemas.errors import CaselinkError
 
 
@@ -33,10 +34,10 @@ def subscribe(
 ) -> None:
     """Print alerts, predictions or series as JSON Lines, from the oldest that the topic still holds."""
     from caselink.schemas.settings import load_settings
-    from caselink.workers.client import Client
 
-    with Client(load_settings(kafka=kafka, data=data)) as client:
-        for result in islice(getattr(client, results.value)(follow=follow or count is not None), count):
+    waits = follow or count is not None
+    with existing(load_settings(kafka=kafka, data=data), events=not waits) as client:
+        for result in islice(getattr(client, results.value)(follow=waits), count):
             typer.echo(result.model_dump_json())
 
 
@@ -49,15 +50,14 @@ def lookup(
 ) -> None:
     """Print a report's latest candidates, a person's latest prediction, or a series."""
     from caselink.schemas.settings import load_settings
-    from caselink.workers.client import Client
     from caselink.workers.stores.interface import person_key, report_key, series_key
 
     settings = load_settings(redis=redis, data=data)
     key = {Subject.report: report_key, Subject.person: person_key, Subject.series: series_key}[subject](name)
-    with Client(settings) as client:
+    with existing(settings, events=False, scores=True) as client:
         if (value := client.store.get(key)) is None:
             place = "Redis" if settings.redis else settings.data
             raise CaselinkError(
-                f"{place} holds nothing on {subject} {name!r}. Check the id, and that a worker has run."
+                f"{place} has no such {subject}: the id is wrong, not processed yet, erased or expired."
             )
     typer.echo(value)

@@ -64,7 +64,7 @@ def read_manifest(folder: Path, kind: Kind) -> Manifest:
     """The manifest of a model of this kind."""
     path = folder / MANIFEST
     if not path.is_file():
-        raise CaselinkError(f"{folder} holds no model: {MANIFEST} is missing. Make one with `caselink train {kind}`.")
+        raise CaselinkError(f"{folder} holds no model. Name another folder, or make one with `caselink train {kind}`.")
     try:
         fields = json.loads(path.read_bytes())
         if fields["format_version"] > FORMAT_VERSION:

@@ -1,8 +1,9 @@
 """Bytes to events. Whatever the bytes, the outcome is an event or an `EventError`."""
 
 import codecs
+import difflib
 from datetime import UTC, tzinfo
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, TypeVar
 
 import orjson
@@ -16,6 +17,7 @@ E = TypeVar("E", bound=Event)
 
 # Dropping these as unknown fields would silently lose a place.
 _SPELLINGS = {"latitude": "lat", "longitude": "lon", "long": "lon", "lng": "lon", "behaviors": "behaviours"}
+_LONGEST_NAME = 32
 
 
 def parse_report(value: bytes, zone: tzinfo = UTC) -> Report | ReportErasure:
@@ -69,9 +71,22 @@ def _load(value: bytes, kind: type[Event]) -> dict[str, Any]:
     if known.issuperset(fields) and None not in fields.values():
         return fields
     tidy: dict[str, Any] = {}
+    misspelt = []
     for key, item in fields.items():
         name = key.strip().lower()
         name = _SPELLINGS.get(name, name)
         if name in known and item is not None and tidy.setdefault(name, item) != item:
             raise EventError(name, "is given twice, in two spellings, with different values")
+        if name not in known and item is not None and (meant := _nearly(name[:_LONGEST_NAME], kind)):
+            misspelt.append(meant)
+    for name in misspelt:
+        if name not in tidy:
+            raise EventError(name, "is missing, and a field with nearly its name is not one that caselink knows")
     return tidy
+
+
+@lru_cache(1024)
+def _nearly(name: str, kind: type[Event]) -> str | None:
+    """The field that `name` is a letter or so away from."""
+    close = difflib.get_close_matches(name, [*_known(kind), *_SPELLINGS], n=1, cutoff=0.9)
+    return next((meant for each in close if (meant := _SPELLINGS.get(each, each)) in _known(kind)), None)
