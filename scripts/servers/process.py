@@ -37,19 +37,23 @@ def end_process(folder: Path, how: signal.Signals = signal.SIGKILL) -> None:
         return
     pid = int(record.read_text())
 
+    def show(column: str) -> bytes:
+        return subprocess.run([program("ps"), "-ww", "-o", f"{column}=", "-p", str(pid)], capture_output=True).stdout
+
     def running() -> bool:
-        # Ids are reused, so the process counts as ours only while its command line names our folder.
-        listing = subprocess.run([program("ps"), "-ww", "-o", "args=", "-p", str(pid)], capture_output=True)
-        return os.fsencode(folder) in listing.stdout
+        # A zombie has closed its sockets only once its other threads, shown by an l, have gone too.
+        state = show("stat").strip()
+        return bool(state) and (not state.startswith(b"Z") or b"l" in state)
 
     deadline = time.monotonic() + PATIENCE_SECONDS
-    with suppress(ProcessLookupError):
-        if running():
+    # Ids are reused, so the process counts as ours only if its command line names our folder.
+    if os.fsencode(folder) in show("args"):
+        with suppress(ProcessLookupError):
             os.kill(pid, how)
-        while running():
-            if time.monotonic() > deadline:
-                os.kill(pid, signal.SIGKILL)
-            time.sleep(0.1)
+            while running():
+                if time.monotonic() > deadline:
+                    os.kill(pid, signal.SIGKILL)
+                time.sleep(0.1)
     record.unlink()
 
 

@@ -1,4 +1,4 @@
-"""One simulated case base, and models trained on its start. A model from another world would alert on everything."""
+"""One simulated case base, and models trained on most of it."""
 
 from functools import cache
 
@@ -16,4 +16,4 @@ def world() -> list[Report]:
 
 @cache
 def world_model(seed: int = 0) -> LinkageModel:
-    return train_linkage(world()[:600], options=LinkageOptions(seed=seed))
+    return train_linkage(world()[:1_800], options=LinkageOptions(seed=seed))
