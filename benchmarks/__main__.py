@@ -37,16 +37,12 @@ def _sized(folder: Path, count: int, *kind: tuple[str, Any]) -> Reports:
 
 
 def _link(data: Reports, compared: int) -> dict[str, Any]:
-    _apart(_prepare, data)
+    _apart(getattr, data, "home")  # Simulates the data, if it is not there yet.
     return (
         {"reports": data.count}
         | _apart(linking.ours, data)
         | (_apart(linking.peers, data, compared) if compared else {})
     )
-
-
-def _prepare(data: Reports) -> dict[str, Any]:
-    return {"home": data.home}
 
 
 def link(folder: Path) -> Rows:

@@ -181,8 +181,8 @@ class Worker:
 
 def _tune_interpreter() -> None:
     """For a process that is a worker and nothing else."""
-    # A batch makes tens of thousands of objects and no cycles, and a full collection would stall alerts for a moment.
+    # A batch makes thousands of objects, so by default the collector would run all the time, and stall alerts.
     gc.freeze()
-    gc.set_threshold(200_000, 20, 100)
+    gc.set_threshold(20_000, 2, 20)
     # Kafka's network threads need the interpreter for a moment at each step of a transaction.
     sys.setswitchinterval(0.001)
