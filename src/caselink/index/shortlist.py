@@ -13,7 +13,7 @@ from caselink.index.sorted_keys import Tree
 
 SHORTLIST = 128
 _BINS = 1024
-_LOOKAHEAD = 16
+_LOOKAHEAD = 48
 
 
 class Shortlists(NamedTuple):
@@ -43,6 +43,8 @@ def _distinct(pool: np.ndarray, seen: np.ndarray) -> int:
 def _score(rough: Rough, record: np.void, extra: np.void, held: Encoded, pool: np.ndarray, scores: np.ndarray) -> int:
     """Scores the pool, drops reports of the same incident, and returns how many are left."""
     count, last, records = 0, len(pool) - 1, held.records
+    for arrival in pool[:_LOOKAHEAD]:
+        prefetch(records, arrival)
     for position, arrival in enumerate(pool):
         prefetch(records, pool[np.uint64(min(position + _LOOKAHEAD, last))])
         other = records[np.uint64(arrival)]

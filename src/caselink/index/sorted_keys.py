@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caselink.index.machine import Whole, in_place, inlined, with_room
+from caselink.index.machine import Whole, in_place, inlined, prefetch, with_room
 
 LEAF = 256
+_ARRIVALS_A_LINE = 16
 _NO_ARRIVAL = np.iinfo(np.int32).max
 
 # `key` and `arrival` are the leaf's first pair. `earliest` is at most its least arrival.
@@ -91,28 +92,33 @@ def scan(
 ) -> tuple[int, int]:
     """Fills `found` with arrivals in [first, stop), going one way from a `seek` while the keys stay in [low, high].
 
-    Returns how many it found, and the key of the last.
+    Returns how many it found, and the key of the last if it found any.
     """
-    count, last_key, wanted = 0, 0, len(found)
+    count, last_leaf, last_position, wanted = 0, 0, 0, len(found)
     position -= step < 0
     while True:
         leaf = tree.directory[slot]["leaf"]
         keys, arrivals, size = tree.keys[leaf], tree.arrivals[leaf], tree.leaves[leaf]["size"]
-        if tree.leaves[leaf]["earliest"] < stop:
+        if 0 <= slot + step < tree.counts[0] and wanted - count > LEAF // 4:
+            ahead = tree.arrivals[tree.directory[slot + step]["leaf"]]
+            for line in range(0, LEAF, _ARRIVALS_A_LINE):
+                prefetch(ahead, line)
+        if tree.leaves[leaf]["earliest"] < stop and 0 <= position < size:
+            # Most leaves lie within the range, and then their keys need not be fetched.
+            inside = low <= keys[position if step > 0 else 0] and keys[size - 1 if step > 0 else position] <= high
             while 0 <= position < size:
-                key, arrival = keys[np.uint64(position)], arrivals[np.uint64(position)]
-                if key < low or key > high or count == wanted:
-                    return count, last_key
+                if count == wanted or not (inside or low <= keys[np.uint64(position)] <= high):
+                    return count, tree.keys[last_leaf, last_position]
+                arrival = arrivals[np.uint64(position)]
                 if first <= arrival < stop:
                     found[np.uint64(count)] = arrival
-                    count += 1
-                    last_key = key
+                    count, last_leaf, last_position = count + 1, leaf, position
                 position += step
         if tree.directory[slot]["key"] < low if step < 0 else tree.directory[slot]["key"] > high:
-            return count, last_key
+            return count, tree.keys[last_leaf, last_position]
         slot += step
         if slot < 0 or slot == tree.counts[0]:
-            return count, last_key
+            return count, tree.keys[last_leaf, last_position]
         position = 0 if step > 0 else tree.leaves[tree.directory[slot]["leaf"]]["size"] - 1
 
 

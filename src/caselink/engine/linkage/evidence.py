@@ -144,6 +144,7 @@ def compare(
             prefetch(held.behaviours, start)
             prefetch(held.behaviours, start + 32)
             prefetch(held.surprises, start)
+            prefetch(held.surprises, start + 40)
             at_address += int(rank < SHORTLIST and squared_km(record, held.records[arrival]) < _ADDRESS_KM**2)
             any_solved |= held.extras[arrival]["series"] != 0
         own = range(extra["first_behaviour"], extra["first_behaviour"] + extra["behaviour_count"])

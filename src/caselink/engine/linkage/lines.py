@@ -7,7 +7,7 @@ import orjson
 
 from caselink.engine.linkage.rescore import DECIMALS
 from caselink.index.ids import Spelled, span, spell
-from caselink.index.machine import compiled, inlined
+from caselink.index.machine import compiled, inlined, prefetch
 
 PROBABILITY_DECIMALS = 6
 
@@ -79,7 +79,9 @@ def _write(
     room = len(ids.text) + len(arrivals) * (len(middle) + _ROOM_BESIDES_ID)
     for arrival in arrivals.ravel():
         if arrival >= 0:
-            room += span(held, arrival)[1] + _ROOM_BESIDES_ID
+            start, length = span(held, arrival)
+            prefetch(held.text, start)
+            room += length + _ROOM_BESIDES_ID
     text, ends, at = np.empty(room, np.uint8), np.empty(len(arrivals), np.int64), 0
     for index in range(len(arrivals)):
         at = _put_id(text, _put(text, at, _OPEN), ids, index)
