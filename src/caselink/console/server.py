@@ -28,6 +28,7 @@ from caselink.schemas.settings import Settings
 from caselink.workers.client import Client
 from caselink.workers.linkage.worker import linkage_worker
 from caselink.workers.risk.worker import risk_worker
+from caselink.workers.worker import tune_interpreter
 
 ACCESS_LOG = "access-log.jsonl"
 _BASE_MAP_BYTES = 50 * 2**20
@@ -39,6 +40,7 @@ def serve_console(settings: Settings, model_folder: Path, risk_folder: Path | No
     print("Opening the console. A large case base takes a while to read.", file=sys.stderr)
     try:
         with open_console(settings, model_folder, risk_folder) as link:
+            tune_interpreter()
             print(f"The console is open at {link}\nPress Ctrl-C to stop it.", flush=True)
             while True:
                 time.sleep(3600)

@@ -90,7 +90,7 @@ class Worker:
         """Works until SIGTERM or SIGINT, or until it is idle. Call it from the main thread."""
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, self._on_signal)
-        _tune_interpreter()
+        tune_interpreter()
         with self:
             if until_idle:
                 self.wait_until_idle()
@@ -179,8 +179,8 @@ class Worker:
             self._stop.wait(_UPKEEP_SECONDS)
 
 
-def _tune_interpreter() -> None:
-    """For a process that is a worker and nothing else."""
+def tune_interpreter() -> None:
+    """For a long-running process of our own, once it has loaded. A library must not call it."""
     # A batch makes thousands of objects, so by default the collector would run all the time, and stall alerts.
     gc.freeze()
     gc.set_threshold(20_000, 2, 20)
