@@ -69,6 +69,16 @@ def test_a_correction_retracts_stale_alerts_and_undoing_it_raises_them_anew(embe
             assert again[alert.report_id].alert_id != alert.alert_id
 
 
+def test_corrections_that_change_no_list_add_nothing_to_the_store(embedded, model, reports):
+    with Client(embedded) as client, linkage_worker(model, embedded) as worker:
+        logs = []
+        for note in range(3):
+            client.publish(report.model_copy(update={"details": {"note": note}}) for report in reports[:60])
+            worker.wait_until_idle(120)
+            logs.append(client.store.read_log("mentions:0"))
+        assert logs[0] and logs[0] == logs[2]
+
+
 def test_an_erased_report_leaves_every_list_alert_and_series_and_can_be_restored(either, model, reports):
     with Client(either) as client:
         client.publish(reports)

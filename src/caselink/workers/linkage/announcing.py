@@ -77,7 +77,7 @@ class Announcement:
             else:
                 self.series += self._book.link(name, [])
 
-        self._visit(arrivals, self._findings.over_threshold(self._findings.score(arrivals)), revise)
+        self._visit(arrivals, self._findings.over_threshold(self._findings.score(arrivals, logged=True)), revise)
 
     def _visit(
         self, arrivals: Sequence[int], over_threshold: list[int], visit: Callable[[int, str, Finding | None], None]

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import orjson
 
 from caselink.engine.linkage.matches import Matches
 from caselink.schemas.findings import Finding
@@ -31,11 +32,12 @@ class Findings:
         self._store = store
         self._top = top
 
-    def score(self, arrivals: Sequence[int], first_version: int | None = None) -> Scored:
+    def score(self, arrivals: Sequence[int], first_version: int | None = None, *, logged: bool = False) -> Scored:
         """Matches reports and stores their lists.
 
         New reports are given their job's sequence as `first_version`, and the first such write stands. Otherwise a
-        fenced worker could replace a list after an erasure had been swept out of it.
+        fenced worker could replace a list after an erasure had been swept out of it. If the mentions of the lists now
+        stored are `logged` already, they are not logged again: the logs would grow with every correction.
         """
         replica, entries, pairs, scored, best = self._replica, [], [], [], []
         for start in range(0, len(arrivals), _SLICE):
@@ -53,7 +55,10 @@ class Findings:
             keys = map(report_key, [*history.values(), *live.values()])
             entries += [Entry(key, line, version) for key, line in zip(keys, lines, strict=True)]
         if pairs:  # First, so that no list is ever stored without its mentions.
-            self._store.append(_logs(np.concatenate(pairs).astype(_ARRIVAL)))
+            mentions = np.concatenate(pairs)
+            if logged:
+                mentions = mentions[~self._in_stored_lists(mentions)]
+            self._store.append(_logs(mentions.astype(_ARRIVAL)))
         self._store.put(entries, replace=first_version is None)
         return Scored(np.array(scored, int), np.array(best))
 
@@ -104,6 +109,17 @@ class Findings:
         for end in range(stop, 0, -_SLICE):  # The newest first, since those are the ones that get looked up.
             self.score(range(max(0, end - _SLICE), end))
             yield
+
+    def _in_stored_lists(self, mentions: np.ndarray) -> np.ndarray:
+        with self._replica.lock:
+            candidates, reports = map(self._replica.linker.report_ids, mentions.T.tolist())
+        names = list(set(filter(None, reports)))
+        stored = {
+            (candidate["report_id"], name)
+            for name, line in zip(names, self._store.get_many(list(map(report_key, names))), strict=True)
+            for candidate in (orjson.loads(line)["candidates"] if line else ())
+        }
+        return np.array([pair in stored for pair in zip(candidates, reports, strict=True)], bool)
 
     def _held(self, arrivals: Sequence[int]) -> tuple[dict[int, str], dict[int, str]]:
         """The ids of the live reports among these, and of the backfilled."""
