@@ -23,7 +23,7 @@ def ours(data: Reports) -> dict[str, Any]:
     model, out = LinkageModel.load(data.model), data.home / "caselink.jsonl"
     deque(link_file(Linker(model), data.new, TOP), 0)  # Loads the compiled code, which is start-up.
     figures: dict[str, Any] = {"link_us": float("inf")}
-    for repeat in range(_REPEATS if data.count <= 100_000 else 2 if data.count <= 1_000_000 else 1):
+    for repeat in range(_REPEATS if data.count <= 1_000_000 else 1):
         linker, before = Linker(model), psutil.Process().memory_info().rss
         history = data.count - data.new_count
         figures["load_us"] = microseconds(lambda: deque(load_reports(linker, data.history), 0), history)  # noqa: B023
@@ -53,7 +53,7 @@ def peers(data: Reports, count: int) -> dict[str, Any]:
 
     table, out = load(data), data.home / "peer.jsonl"
     figures: dict[str, Any] = {"compared": count, "our_hit@10": data.hit_at_10(data.home / "caselink.jsonl", count)}
-    scan, repeats = Scan(table), range(_REPEATS if count == data.new_count else 1)
+    scan, repeats = Scan(table), range(_REPEATS)
     figures["scan_us"] = min(microseconds(lambda: write_lines(out, scan.lines(count, TOP)), count) for _ in repeats)
     figures["scan_hit@10"] = data.hit_at_10(out)
     if not data.kind:  # Blocking on place scores every pair where places are missing or the same.

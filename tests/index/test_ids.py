@@ -14,3 +14,16 @@ def test_any_ids_are_found_both_ways_until_removed(names, data):
     assert ids.find(spell(names)).tolist() == [*arrivals[:kept], *[-1] * (len(names) - kept)]
     assert ids.names(arrivals) == [*names[:kept], *[None] * (len(names) - kept)]
     assert ids.names([1, -1, 10**6]) == [None] * 3
+
+
+def test_ids_that_come_and_go_take_no_more_room_than_those_held():
+    names = [f"report {number}" for number in range(50)]
+    ids, arrivals = ReportIds(), np.arange(50)
+    ids.add(spell(names), arrivals, 50)
+    once = ids.text_used
+    for turn in range(500):
+        row = slice(turn % 50, turn % 50 + 1)
+        ids.remove(arrivals[row])
+        ids.add(spell(names[row]), arrivals[row], 50)
+        assert ids.text_used < 2 * once
+    assert ids.names(arrivals) == names and ids.find(spell(names)).tolist() == arrivals.tolist()

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from caselink.index.sorted_keys import LEAF, SortedKeys, scan, seek
+from caselink.index.sorted_keys import LEAF, SortedKeys, scan, seek, seek_many
 
 
 def scanned(keys, key, step, low, high, stop, most):
@@ -24,6 +24,10 @@ def test_scans_agree_with_a_sorted_list_whatever_came_and_went(seed, distinct, i
     back = gone[::5].copy()
     keys.insert(values[back], back)
     held = sorted((int(values[arrival]), int(arrival)) for arrival in {*arrivals} - {*gone} | {*back})
+
+    sought, places = random.integers(0, distinct, 20), np.empty((20, 2), np.int64)
+    seek_many(keys.tree, sought, LEAF, places)
+    assert places.tolist() == [list(seek(keys.tree, key, LEAF)) for key in sought]
 
     for _ in range(10):
         low, key, high = sorted(random.integers(0, distinct, 3).tolist())

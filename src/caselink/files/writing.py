@@ -53,6 +53,6 @@ def write_lines(path: Path, lines: Iterable[bytes]) -> int:
     count = 0
     with replacing(path) as file:
         for line in lines:
-            file.write(line + b"\n")
+            file.writelines((line, b"\n"))
             count += 1
     return count

@@ -14,6 +14,8 @@ from caselink.index.rough import Rough
 from caselink.index.shortlist import Shortlists, shortlist
 from caselink.index.sorted_keys import SortedKeys
 
+_BLANK_SHARE = 1 / 8
+
 
 class Reach(NamedTuple):
     """How many reports a search takes from each channel. A list is read this far on each side of the report's time."""
@@ -34,7 +36,7 @@ class CaseBase:
         self.ids = ReportIds()
         self.size = 0
         self.next_arrival = 0
-        self._behaviours_used = 0
+        self._behaviours_used = self._behaviours_blanked = 0
         self._filed = SortedKeys()
         self._latents = LatentIndex(centroids)
         self._seen = np.zeros(0, np.uint8)
@@ -55,6 +57,8 @@ class CaseBase:
             self._remove(known[~new])
         self.next_arrival = max(self.next_arrival, int(numbers.max(initial=-1)) + 1)
         self.size += len(numbers)
+        if self._behaviours_blanked > self._behaviours_used * _BLANK_SHARE:
+            self._close_up()
         start = self._behaviours_used
         self._behaviours_used += len(reports.behaviours)
         rows = (self.next_arrival, self.next_arrival, self._behaviours_used, self._behaviours_used)
@@ -133,8 +137,16 @@ class CaseBase:
         base._filed = SortedKeys(read("filed", base._filed.tree))
         base.size = int(base.held.extras["present"].sum())
         base.next_arrival, base._behaviours_used = len(base.held.records), len(base.held.behaviours)
+        base._behaviours_blanked = base._behaviours_used - int(base.held.extras["behaviour_count"].sum())
         base._note_times(np.arange(base.next_arrival))
         return base
+
+    def _close_up(self) -> None:
+        """Takes back the room of replaced and erased reports. The arrays are new, as taken reports point into the old."""
+        self._behaviours_used, self._behaviours_blanked = self._behaviours_used - self._behaviours_blanked, 0
+        old, blank = self.held, Encoded.blank(0, len(self.held.behaviours))
+        self.held = old._replace(behaviours=blank.behaviours, surprises=blank.surprises)
+        _copy_behaviours(old.rows(slice(self.next_arrival)), self.held)
 
     def _note_times(self, arrivals: np.ndarray) -> None:
         blocks = self.next_arrival // BLOCK + 1
@@ -155,6 +167,7 @@ class CaseBase:
         self._filed.remove(filing_keys(gone.records, gone.extras), arrivals.repeat(KEYS_A_REPORT))
         for start, count in gone.extras[["first_behaviour", "behaviour_count"]].tolist():
             self.held.behaviours[start : start + count] = self.held.surprises[start : start + count] = 0
+            self._behaviours_blanked += count
         self.held.records[arrivals], self.held.extras[arrivals] = blank.records, blank.extras
         self.ids.remove(arrivals)
         self._latents.changed(arrivals)
@@ -169,6 +182,16 @@ def _store(held: Encoded, reports: Encoded, arrivals: np.ndarray, first_behaviou
     for at in range(len(reports.behaviours)):
         held.behaviours[first_behaviour + at] = reports.behaviours[at]
         held.surprises[first_behaviour + at] = reports.surprises[at]
+
+
+@in_place
+def _copy_behaviours(old: Encoded, new: Encoded) -> None:
+    used = 0
+    for extra in old.extras:
+        start, extra["first_behaviour"] = extra["first_behaviour"], used
+        for at in range(start, start + extra["behaviour_count"]):
+            new.behaviours[used], new.surprises[used] = old.behaviours[at], old.surprises[at]
+            used += 1
 
 
 @in_place

@@ -11,13 +11,14 @@ import numpy as np
 
 from caselink.index.machine import Whole, compiled, in_place, inlined, mix
 from caselink.index.records import MINUTES_A_DAY, RARE_KEYS
-from caselink.index.sorted_keys import Tree, scan, seek
+from caselink.index.sorted_keys import Tree, fetch_before, scan, seek_many
 
 CELL_KM = (0.2, 1.0, 5.0, 25.0, 125.0)
 LEVELS = len(CELL_KM)
 # A channel's position in `depths`, after the grid levels.
 TIME, RARE = LEVELS, LEVELS + 1
 LISTS_SEARCHED = (*[4] * LEVELS, 1, RARE_KEYS)
+_LISTS = sum(LISTS_SEARCHED)
 KEYS_A_REPORT = LEVELS + 1 + RARE_KEYS
 
 _TIME_BITS = 24
@@ -63,11 +64,13 @@ def filing_keys(records: np.ndarray, extras: np.ndarray) -> np.ndarray:
 
 
 @in_place
-def _around(tree: Tree, key: Whole, record: np.void, among: Among, depth: int, found: np.ndarray) -> tuple[int, float]:
+def _around(
+    tree: Tree, key: Whole, place: np.ndarray, record: np.void, among: Among, depth: int, found: np.ndarray
+) -> tuple[int, float]:
     """Up to `depth` arrivals on each side of a key in its own list, and their rate a day: negative if it ran out."""
     first, stop, latest_minute = among
     low, high = key & ~_LAST_TICK, max(int(key), int(key & ~_LAST_TICK | latest_minute // _TICK_MINUTES))
-    slot, position = seek(tree, key, stop)
+    slot, position = place[0], place[1]
     count, ticks, cut_short = 0, 0, False
     for step in range(-1, 2, 2):
         taken, last_key = scan(tree, slot, position, step, low, high, first, stop, found[count : count + depth])
@@ -77,6 +80,34 @@ def _around(tree: Tree, key: Whole, record: np.void, among: Among, depth: int, f
     return count, count / days if cut_short else -count / days
 
 
+class Searches(NamedTuple):
+    """Room for the lists that one report searches."""
+
+    channels: np.ndarray
+    keys: np.ndarray
+    places: np.ndarray
+
+
+@compiled
+def room_for_searches() -> Searches:
+    """What `gather` works in."""
+    return Searches(np.empty(_LISTS, np.int64), np.empty(_LISTS, np.int64), np.empty((_LISTS, 2), np.int64))
+
+
+@inlined
+def _plan(record: np.void, extra: np.void, searches: Searches) -> int:
+    """Notes each list to search, the time channel first, and returns how many there are."""
+    searches.channels[0], searches.keys[0], lists = TIME, _key(TIME, 0, 0, record), 1
+    for level in range(0 if np.isnan(record["x"]) else LEVELS):
+        for corner in range(4):
+            column, row = _cell(record["x"], level, corner % 2 - 0.5), _cell(record["y"], level, corner // 2 - 0.5)
+            searches.channels[lists], searches.keys[lists], lists = level, _key(level, column, row, record), lists + 1
+    for behaviour in extra["rare"]:
+        if behaviour:
+            searches.channels[lists], searches.keys[lists], lists = RARE, _key(RARE, behaviour, 0, record), lists + 1
+    return lists
+
+
 @in_place
 def gather(
     tree: Tree,
@@ -84,6 +115,7 @@ def gather(
     extra: np.void,
     among: Among,
     depths: np.ndarray,
+    searches: Searches,
     found: np.ndarray,
     crowding: np.ndarray,
 ) -> int:
@@ -91,19 +123,19 @@ def gather(
 
     `crowding` (LEVELS + 1,) gets the crimes a day in the four cells nearest the report at each size, then everywhere.
     """
-    count, overall = _around(tree, _key(TIME, 0, 0, record), record, among, depths[TIME], found)
+    lists, (channels, keys, places) = _plan(record, extra, searches), searches
+    seek_many(tree, keys[:lists], among.stop, places)
+    for index in range(1, lists):
+        fetch_before(tree, places[index, 0], places[index, 1], depths[channels[index]])
+    count, overall = _around(tree, keys[0], places[0], record, among, depths[TIME], found)
     overall, one_report = abs(overall) if count else 1.0, 1 / max(among.stop - among.first, 1)
     crowding[TIME] = overall
     for level in range(LEVELS):
         crowding[level] = overall * one_report
-        for corner in range(0 if np.isnan(record["x"]) else 4):
-            column, row = _cell(record["x"], level, corner % 2 - 0.5), _cell(record["y"], level, corner // 2 - 0.5)
-            key = _key(level, column, row, record)
-            taken, rate = _around(tree, key, record, among, depths[level], found[count:])
-            count += taken
-            # A list that was read to its end gives an exact count; a longer one gives a rate.
-            crowding[level] += max(overall * taken * one_report, rate)
-    for behaviour in extra["rare"]:
-        if behaviour:
-            count += _around(tree, _key(RARE, behaviour, 0, record), record, among, depths[RARE], found[count:])[0]
+    for index in range(1, lists):
+        channel = channels[index]
+        taken, rate = _around(tree, keys[index], places[index], record, among, depths[channel], found[count:])
+        count += taken
+        if channel < LEVELS:  # A list that was read to its end gives an exact count; a longer one gives a rate.
+            crowding[channel] += max(overall * taken * one_report, rate)
     return count

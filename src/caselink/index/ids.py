@@ -7,7 +7,7 @@ import numpy as np
 import orjson
 
 from caselink.index.machine import Whole, compiled, inlined, mix, with_room
-from caselink.index.sorted_keys import SortedKeys, Tree, scan, seek
+from caselink.index.sorted_keys import SortedKeys, Tree, scan, seek_many
 
 _LENGTH_BITS = 16
 _MOST_COLLISIONS = 8
@@ -35,6 +35,7 @@ class ReportIds:
         self.spelled = spelled or Spelled(np.zeros(0, np.uint8), np.zeros(0, np.int64))
         self.by_hash = SortedKeys(by_hash)
         self.text_used = len(self.spelled.text)
+        self._text_held = _length(self.spelled.spans)
 
     def find(self, ids: Spelled) -> np.ndarray:
         """Each id's arrival number, or -1."""
@@ -47,6 +48,12 @@ class ReportIds:
 
     def add(self, ids: Spelled, arrivals: np.ndarray, stop: int) -> None:
         """Gives new ids their arrival numbers, all of which are below `stop`."""
+        if self.text_used > 2 * self._text_held:  # Takes back the room of the ids that were removed.
+            held = np.flatnonzero(self.spelled.spans)
+            text = _listed(self.spelled, held)
+            self.spelled.spans[held], self.text_used = _spans(text, len(held)), len(text)
+            self.spelled = self.spelled._replace(text=text)
+        self._text_held += _length(ids.spans)
         start, self.text_used = self.text_used, self.text_used + len(ids.text)
         self.spelled = Spelled(with_room(self.spelled.text, self.text_used), with_room(self.spelled.spans, stop))
         self.spelled.text[start : self.text_used] = ids.text
@@ -56,9 +63,14 @@ class ReportIds:
     def remove(self, arrivals: np.ndarray) -> None:
         """Forgets the ids that hold these arrival numbers."""
         self.by_hash.remove(_hashes(self.spelled, arrivals), arrivals)
+        self._text_held -= _length(self.spelled.spans[arrivals])
         for arrival in arrivals:
             spelling(self.spelled, arrival)[:] = 0
         self.spelled.spans[arrivals] = 0
+
+
+def _length(spans: np.ndarray) -> int:
+    return int((spans & ((1 << _LENGTH_BITS) - 1)).sum())
 
 
 @inlined
@@ -126,11 +138,11 @@ def _find(held: Spelled, by_hash: Tree, ids: Spelled) -> np.ndarray:
     arrivals = np.empty(len(ids.spans), np.int64)
     alike = np.empty(_MOST_COLLISIONS, np.int32)
     zero, forwards = int(np.int64(0)), int(np.int64(1))  # numba would compile each callee again for a literal.
-    for index in range(len(arrivals)):
+    keys, places = _hashes(ids, np.arange(len(arrivals))), np.empty((len(arrivals), 2), np.int64)
+    seek_many(by_hash, keys, zero, places)
+    for index, key in enumerate(keys):
         wanted = spelling(ids, index)
-        key = _hash(wanted)
-        slot, position = seek(by_hash, key, zero)
-        count, _ = scan(by_hash, slot, position, forwards, key, key, zero, len(held.spans), alike)
+        count, _ = scan(by_hash, places[index, 0], places[index, 1], forwards, key, key, zero, len(held.spans), alike)
         arrivals[index] = -1
         for arrival in alike[:count]:
             text = spelling(held, np.int64(arrival))

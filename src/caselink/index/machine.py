@@ -61,6 +61,16 @@ def count_bits(typing: Any, word: Any) -> Any:
 
 
 @_instruction
+def one_at_a_time(typing: Any) -> Any:
+    """Keeps the loop around it from being vectorised. Looking up a table is slower that way on most processors."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], side_effect=True)
+
+    return types.void(), emit
+
+
+@_instruction
 def dot_bytes(typing: Any, one: Any, other: Any) -> Any:
     """The dot product of two fields of signed bytes, as vector instructions: numba would take a byte at a time."""
 

@@ -4,15 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caselink.index.channels import LEVELS, Among, gather
+from caselink.index.channels import LEVELS, Among, gather, room_for_searches
 from caselink.index.latent import BLOCK
-from caselink.index.machine import compiled, in_place, prefetch
+from caselink.index.machine import compiled, in_place, inlined, prefetch
 from caselink.index.records import Encoded, latent_distance
 from caselink.index.rough import Rough, rough_score
 from caselink.index.sorted_keys import Tree
 
 SHORTLIST = 128
-_BINS = 1024
+_SCORE_LEVELS = 1024
 _LOOKAHEAD = 48
 
 
@@ -55,22 +55,39 @@ def _score(rough: Rough, record: np.void, extra: np.void, held: Encoded, pool: n
     return count
 
 
+@inlined
+def _in_order(score: np.float32) -> np.int32:
+    """An integer that sorts as the score does. Unlike floats, integers may be compared many at a time."""
+    bits = np.float32(score).view(np.int32)
+    return np.int32(bits ^ ((bits >> 31) & 0x7FFFFFFF))
+
+
+@inlined
+def _at_least(levels: np.ndarray, cut: int) -> np.int32:
+    count = np.int32(0)
+    for index in range(len(levels)):
+        count = np.int32(count + (levels[index] >= np.int16(cut)))
+    return count
+
+
 @compiled
 def keep_best(pool: np.ndarray, scores: np.ndarray, best: np.ndarray) -> None:
-    """Fills `best` without sorting: a histogram finds the cut, and the first retrieved win ties at it."""
-    lowest, highest = np.float32(np.inf), np.float32(-np.inf)
-    for score in scores:
-        lowest, highest = score if score < lowest else lowest, score if score > highest else highest
-    scale = np.float32(_BINS - 1) / (highest - lowest + np.float32(1e-3))
-    counts = np.zeros(_BINS, np.int32)
-    for score in scores:
-        counts[np.uint32((score - lowest) * scale)] += 1
-    cut, room = _BINS - 1, len(best)
-    while cut and counts[cut] < room:
-        cut, room = cut - 1, room - counts[cut]
-    kept = 0
-    for position, score in enumerate(scores):
-        level = int((score - lowest) * scale)
+    """Fills `best` without sorting: halving finds the cut between levels, and the first retrieved win ties at it."""
+    least, most = _in_order(np.float32(np.inf)), _in_order(np.float32(-np.inf))
+    for index in range(len(scores)):
+        least, most = min(least, _in_order(scores[index])), max(most, _in_order(scores[index]))
+    lowest = np.int32(_in_order(np.int32(least).view(np.float32))).view(np.float32)
+    highest = np.int32(_in_order(np.int32(most).view(np.float32))).view(np.float32)
+    scale = np.float32(_SCORE_LEVELS - 1) / (highest - lowest + np.float32(1e-3))
+    levels = np.empty(len(scores), np.int16)
+    for index in range(len(scores)):
+        levels[index] = np.int32((scores[index] - lowest) * scale)
+    cut, half = 0, _SCORE_LEVELS // 2
+    while half:
+        cut, half = cut + half * (_at_least(levels, cut + half) >= len(best)), half // 2
+    room, kept = len(best) - _at_least(levels, cut + 1), 0
+    for position in range(len(levels)):
+        level = int(levels[position])
         if level == cut and room:
             level, room = level + 1, room - 1
         if kept == len(best):
@@ -114,11 +131,11 @@ def shortlist(
     the latent index doesn't see yet.
     """
     lists = Shortlists(np.empty((len(stops), size), np.int32), np.empty((len(stops), LEVELS + 1), np.float32))
-    scores = np.empty(len(pool), np.float32)
+    scores, searches = np.empty(len(pool), np.float32), room_for_searches()
     for index, record in enumerate(reports.records):
         stop, extra = stops[index], reports.extras[index]
         among = Among(first, stop, latest_minutes[(stop - 1) // BLOCK] if stop else 0)
-        count = gather(tree, record, extra, among, depths, pool, lists.crowding[index])
+        count = gather(tree, record, extra, among, depths, searches, pool, lists.crowding[index])
         for arrival in alike[index]:
             pool[count] = arrival
             count += arrival >= first and extra["behaviour_count"] > 0

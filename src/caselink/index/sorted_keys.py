@@ -11,7 +11,9 @@ import numpy as np
 from caselink.index.machine import Whole, in_place, inlined, prefetch, with_room
 
 LEAF = 256
+_HALVES = (128, 64, 32, 16, 8, 4, 2, 1, 1)  # The steps of a search in a leaf, which can end just past a full one.
 _ARRIVALS_A_LINE = 16
+_SOUGHT_AT_ONCE = 32
 _NO_ARRIVAL = np.iinfo(np.int32).max
 
 # `key` and `arrival` are the leaf's first pair. `earliest` is at most its least arrival.
@@ -44,8 +46,8 @@ class SortedKeys:
 
     def insert(self, keys: np.ndarray, arrivals: np.ndarray) -> None:
         """Adds pairs. A negative key is passed over."""
-        done = 0
-        while (done := _insert(self.tree, keys, arrivals, done)) < len(keys):
+        done, places = 0, np.empty((_SOUGHT_AT_ONCE, 2), np.int64)
+        while (done := _insert(self.tree, keys, arrivals, done, places)) < len(keys):
             *arrays, counts = self.tree
             self.tree = Tree._make([*(with_room(array, len(array) + 1) for array in arrays), counts])
 
@@ -59,23 +61,76 @@ class SortedKeys:
         return Tree._make([*(array[: counts[1]] for array in arrays), counts])
 
 
+@inlined
+def _slot_step(tree: Tree, slot: Whole, half: int, key: Whole, arrival: Whole) -> int:
+    entry = tree.directory[np.uint64(slot + half)]
+    return int(half * ((entry["key"] < key) | ((entry["key"] == key) & (entry["arrival"] <= arrival))))
+
+
+@inlined
+def _position_step(tree: Tree, leaf: Whole, position: Whole, half: int, key: Whole, arrival: Whole) -> int:
+    row, column = np.uint64(leaf), np.uint64(position + half - 1)
+    found = tree.keys[row, column]
+    before = found < key
+    if found == key:  # Seldom, so the arrivals need not be fetched.
+        before = tree.arrivals[row, column] < arrival
+    return int(half * (before & (position + half <= tree.leaves[row]["size"])))
+
+
+@inlined
+def _position(tree: Tree, leaf: Whole, key: Whole, arrival: Whole) -> int:
+    position = 0
+    for half in _HALVES:
+        position += _position_step(tree, leaf, position, half, key, arrival)
+    return position
+
+
 @in_place
 def seek(tree: Tree, key: Whole, arrival: Whole) -> tuple[int, int]:
     """The directory slot, and the position in its leaf, of the first pair that is not less than this one."""
     slot, span = 0, tree.counts[0]
     while span > 1:
-        half = span >> 1
-        entry = tree.directory[slot + half]
-        slot += half * ((entry["key"] < key) | ((entry["key"] == key) & (entry["arrival"] <= arrival)))
-        span -= half
-    leaf = tree.directory[slot]["leaf"]
-    position, span = 0, tree.leaves[leaf]["size"] + 1
+        slot, span = slot + _slot_step(tree, slot, span >> 1, key, arrival), span - (span >> 1)
+    return slot, _position(tree, tree.directory[slot]["leaf"], key, arrival)
+
+
+@in_place
+def seek_many(tree: Tree, keys: np.ndarray, arrival: Whole, places: np.ndarray) -> None:
+    """`seek` for each key, into `places` (keys, 2). The searches go in step, so that their waits for memory overlap."""
+    for index in range(len(keys)):
+        places[index, 0] = places[index, 1] = 0
+    span = tree.counts[0]
     while span > 1:
-        half = span >> 1
-        found = tree.keys[leaf, position + half - 1]
-        position += half * ((found < key) | ((found == key) & (tree.arrivals[leaf, position + half - 1] < arrival)))
-        span -= half
-    return slot, position
+        for index, key in enumerate(keys):
+            places[index, 0] += _slot_step(tree, places[index, 0], span >> 1, key, arrival)
+        span -= span >> 1
+    for half in _HALVES:
+        for index, key in enumerate(keys):
+            leaf = tree.directory[np.uint64(places[index, 0])]["leaf"]
+            places[index, 1] += _position_step(tree, leaf, places[index, 1], half, key, arrival)
+
+
+@inlined
+def fetch_before(tree: Tree, slot: int, position: int, count: int) -> None:
+    """Starts fetching the arrivals that a scan backwards from here will read first."""
+    for _ in range(2 if slot else 1):
+        arrivals = tree.arrivals[tree.directory[slot]["leaf"]]
+        for line in range(max(position - count, 0) & -_ARRIVALS_A_LINE, position, _ARRIVALS_A_LINE):
+            prefetch(arrivals, line)
+        if (count := count - position) <= 0 or not slot:
+            return
+        slot -= 1
+        position = tree.leaves[tree.directory[slot]["leaf"]]["size"]
+
+
+@inlined
+def _copy(arrivals: np.ndarray, position: int, step: int, first: Whole, stop: int, found: np.ndarray) -> bool:
+    """Fills `found` in one sweep of vector instructions, and says whether all were in [first, stop)."""
+    least, most = np.int32(_NO_ARRIVAL), np.int32(0)
+    for index in range(len(found)):
+        arrival = found[index] = arrivals[np.uint64(position + index if step > 0 else position - index)]
+        least, most = min(least, arrival), max(most, arrival)
+    return bool(first <= least and most < stop)
 
 
 @in_place
@@ -95,31 +150,32 @@ def scan(
     Returns how many it found, and the key of the last if it found any.
     """
     count, last_leaf, last_position, wanted = 0, 0, 0, len(found)
-    position -= step < 0
     while True:
         leaf = tree.directory[slot]["leaf"]
-        keys, arrivals, size = tree.keys[leaf], tree.arrivals[leaf], tree.leaves[leaf]["size"]
-        if 0 <= slot + step < tree.counts[0] and wanted - count > LEAF // 4:
-            ahead = tree.arrivals[tree.directory[slot + step]["leaf"]]
-            for line in range(0, LEAF, _ARRIVALS_A_LINE):
-                prefetch(ahead, line)
-        if tree.leaves[leaf]["earliest"] < stop and 0 <= position < size:
-            # Most leaves lie within the range, and then their keys need not be fetched.
-            inside = low <= keys[position if step > 0 else 0] and keys[size - 1 if step > 0 else position] <= high
-            while 0 <= position < size:
-                if count == wanted or not (inside or low <= keys[np.uint64(position)] <= high):
-                    return count, tree.keys[last_leaf, last_position]
-                arrival = arrivals[np.uint64(position)]
-                if first <= arrival < stop:
-                    found[np.uint64(count)] = arrival
-                    count, last_leaf, last_position = count + 1, leaf, position
-                position += step
-        if tree.directory[slot]["key"] < low if step < 0 else tree.directory[slot]["key"] > high:
-            return count, tree.keys[last_leaf, last_position]
+        arrivals, size = tree.arrivals[leaf], tree.leaves[leaf]["size"]
+        # Most leaves lie within the range, and then their keys need not be searched.
+        if step < 0:
+            ends = tree.directory[slot]["key"] < low
+            left = position - (_position(tree, leaf, low, 0) if ends and position else 0)
+            position -= 1
+        else:
+            ends = size > 0 and tree.keys[leaf, size - 1] > high
+            left = size - position
+            if ends and left:
+                left = 0 if tree.keys[leaf, position] > high else _position(tree, leaf, high, _NO_ARRIVAL) - position
+        left *= tree.leaves[leaf]["earliest"] < stop
+        run = min(left, wanted - count)
+        if run and _copy(arrivals, position, step, first, stop, found[count : count + run]):
+            count, last_leaf, last_position, left = count + run, leaf, position + step * (run - 1), 0
+        while left and count < wanted:
+            if first <= arrivals[np.uint64(position)] < stop:
+                found[np.uint64(count)] = arrivals[np.uint64(position)]
+                count, last_leaf, last_position = count + 1, leaf, position
+            position, left = position + step, left - 1
         slot += step
-        if slot < 0 or slot == tree.counts[0]:
+        if ends or count == wanted or slot < 0 or slot == tree.counts[0]:
             return count, tree.keys[last_leaf, last_position]
-        position = 0 if step > 0 else tree.leaves[tree.directory[slot]["leaf"]]["size"] - 1
+        position = 0 if step > 0 else tree.leaves[tree.directory[slot]["leaf"]]["size"]
 
 
 @inlined
@@ -150,10 +206,12 @@ def _split(tree: Tree, slot: int, kept: int) -> None:
 
 
 @in_place
-def _insert(tree: Tree, keys: np.ndarray, arrivals: np.ndarray, start: int) -> int:
+def _insert(tree: Tree, keys: np.ndarray, arrivals: np.ndarray, start: int, places: np.ndarray) -> int:
     """Returns how far it got before it ran out of leaves."""
     for pair in range(start, len(keys)):
         key, arrival = keys[pair], np.int64(arrivals[pair])
+        if pair % len(places) == 0:  # Only to bring their leaves into the cache: each insertion moves the places.
+            seek_many(tree, keys[pair : pair + len(places)], arrival, places)
         if key < 0:
             continue
         slot, position = seek(tree, key, arrival)

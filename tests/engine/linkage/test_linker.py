@@ -96,6 +96,16 @@ def test_a_correction_keeps_its_place_and_leaves_what_a_clean_load_would():
     assert linker.match(ids(some)).lines() == Linker(model()).link(some).lines()
 
 
+def test_endless_corrections_take_no_more_room_and_change_no_byte():
+    some = reports()[:400]
+    linker = holding(some)
+    size, lines = len(snapshot(linker)), linker.match(ids(some)).lines()
+    for turn in range(200):
+        linker.add(some[turn % 20 :: 20])
+    assert len(snapshot(linker)) < 1.15 * size
+    assert linker.match(ids(some)).lines() == lines
+
+
 def test_an_erased_report_is_no_candidate_and_is_not_in_a_snapshot():
     some = reports()[:600]
     linker = holding(some)

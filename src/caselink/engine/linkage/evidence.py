@@ -7,7 +7,7 @@ import numpy as np
 
 from caselink.engine.linkage.encode import LATENT_STEPS, LEVELS, level_chances
 from caselink.index import channels
-from caselink.index.machine import compiled, inlined, prefetch, rough_log
+from caselink.index.machine import compiled, in_place, inlined, one_at_a_time, prefetch, rough_log
 from caselink.index.records import (
     MINUTES_A_DAY,
     Encoded,
@@ -43,12 +43,14 @@ FEATURES: dict[str, Evidence] = {
 }
 COLUMN = {name: column for column, name in enumerate(FEATURES)}
 WIDTH = len(FEATURES)
+_SHARED_QUIRKS, _SHARED_RARITY = COLUMN["shared_quirks"], COLUMN["shared_rarity"]
 
 # Weights are whole numbers of these steps, so that their sum doesn't depend on the order of a report's behaviours.
 WEIGHT_STEP = 1 / 1024
 _USUAL_LATENT_DISTANCE = 13 * LATENT_STEPS  # Between two random latents: 4 deviations by L2, and 9 by L1.
 _ADDRESS_KM = 0.025
 _LONG_DAYS = 200
+_RARITY_SHIFT = 16
 _QUIRK_VARIANCE = 0.008
 _QUIRK_LIMIT = 12.0  # Codes come in clusters, such as a gun, shots and casings, so each further one says less.
 _FINEST_LOG_KM = float(np.log(channels.CELL_KM[0]))
@@ -120,6 +122,23 @@ def _solved_series(
             features[rank, WIDTH - 1] = np.sqrt(np.float32(sizes[slot] - 1))
 
 
+@in_place
+def _share_behaviours(
+    held: Encoded, arrivals: np.ndarray, lookup: np.ndarray, quirk: np.ndarray, features: np.ndarray
+) -> None:
+    """Notes what the behaviours are worth that each candidate has in common with the report."""
+    behaviours, surprises = held.behaviours, held.surprises
+    for rank, arrival in enumerate(arrivals):
+        extra, quirks, rarities = held.extras[np.uint64(arrival)], 0, 0
+        for at in range(extra["first_behaviour"], extra["first_behaviour"] + extra["behaviour_count"]):
+            own = lookup[behaviours[np.uint64(at)]]
+            quirks += quirk[np.uint16(own) + surprises[np.uint64(at)]]
+            rarities += own >> _RARITY_SHIFT
+            one_at_a_time()
+        features[rank, _SHARED_QUIRKS] = quirks * WEIGHT_STEP / (1 + quirks * (WEIGHT_STEP / _QUIRK_LIMIT))
+        features[rank, _SHARED_RARITY] = rarities * WEIGHT_STEP
+
+
 @compiled
 def compare(
     held: Encoded, reports: Encoded, lists: Shortlists, solved_before: np.ndarray, rough: Rough, weights: Weights
@@ -129,8 +148,8 @@ def compare(
     Only candidates that arrived before a report's `solved_before` have their labels read.
     """
     features = np.zeros((*lists.arrivals.shape, WIDTH), np.float32)
-    # For the report in hand, by behaviour: its row of the quirk weights, and its rarity. Zero where it is absent.
-    quirk_row, rarity = np.zeros(len(weights.rarity), np.uint16), np.zeros(len(weights.rarity), np.int32)
+    # For the report in hand, by behaviour: its rarity, above its row of the quirk weights. Zero where it is absent.
+    lookup = np.zeros(len(weights.rarity), np.uint32)
     quirk, crowding = weights.quirk.ravel(), np.empty(channels.LEVELS + 1, np.float32)
     for index, record in enumerate(reports.records):
         extra, arrivals = reports.extras[index], lists.arrivals[index]
@@ -150,17 +169,12 @@ def compare(
         own = range(extra["first_behaviour"], extra["first_behaviour"] + extra["behaviour_count"])
         for at in own:
             group = reports.behaviours[at]
-            quirk_row[group], rarity[group] = reports.surprises[at] * LEVELS, weights.rarity[group]
+            lookup[group] = weights.rarity[group] << _RARITY_SHIFT | reports.surprises[at] * LEVELS
         for level in range(len(crowding)):
             crowding[level] = np.log(lists.crowding[index, level])
 
         for rank, arrival in enumerate(arrivals[:count]):
-            other, other_extra = held.records[arrival], held.extras[arrival]
-            start, shared_quirks, shared_rarity = other_extra["first_behaviour"], 0, 0
-            for at in range(start, start + other_extra["behaviour_count"] * (extra["behaviour_count"] > 0)):
-                group = held.behaviours[np.uint64(at)]
-                shared_quirks += quirk[quirk_row[group] + held.surprises[np.uint64(at)]]
-                shared_rarity += rarity[group]
+            other, other_extra = held.records[np.uint64(arrival)], held.extras[np.uint64(arrival)]
             squared = squared_km(record, other)
             no_place = np.isnan(squared)
             km = np.float32(rough.unknown_km) if no_place else np.sqrt(squared)
@@ -181,20 +195,27 @@ def compare(
                 crowding[0],
                 crowding[2],
                 rough_log(at_address) if squared < _ADDRESS_KM**2 and at_address > 1 else np.float32(0),
-                np.float32(shared_quirks * WEIGHT_STEP / (1 + shared_quirks * (WEIGHT_STEP / _QUIRK_LIMIT))),
-                np.float32(shared_rarity * WEIGHT_STEP),
+                np.float32(0),  # The shared behaviours come below, by when they have been fetched.
+                np.float32(0),
                 style_log_ratio(record, other),
                 # A report with no behaviours is taken to be ordinary, rather than close to everything.
                 latent_distance(extra, other_extra) if both else np.float32(_USUAL_LATENT_DISTANCE),
                 np.float32(np.sqrt(extra["surprise"] * other_extra["surprise"]) if both else weights.usual_surprise),
             )
             for column in range(WIDTH - 2):
-                features[index, rank, column] = min(max(row[column], weights.lowest[column]), weights.highest[column])
+                features[index, rank, column] = row[column]
+        _share_behaviours(held, arrivals[:count], lookup, quirk, features[index])
+        for rank in range(count):
+            one_at_a_time()
+            for column in range(WIDTH - 2):
+                value, lowest, highest = features[index, rank, column], weights.lowest[column], weights.highest[column]
+                value = lowest if value < lowest else value
+                features[index, rank, column] = highest if value > highest else value
 
         if any_solved:
             _solved_series(
                 held, record, arrivals[: min(count, SHORTLIST)], solved_before[index], rough, features[index]
             )
         for at in own:
-            quirk_row[reports.behaviours[at]] = rarity[reports.behaviours[at]] = 0
+            lookup[reports.behaviours[at]] = 0
     return features

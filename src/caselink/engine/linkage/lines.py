@@ -78,6 +78,8 @@ def _write(
 ) -> tuple[np.ndarray, np.ndarray]:
     room = len(ids.text) + len(arrivals) * (len(middle) + _ROOM_BESIDES_ID)
     for arrival in arrivals.ravel():
+        prefetch(held.spans, arrival)
+    for arrival in arrivals.ravel():
         if arrival >= 0:
             start, length = span(held, arrival)
             prefetch(held.text, start)
