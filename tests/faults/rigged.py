@@ -32,14 +32,15 @@ def rig(reached: Callable[[str, str], None]) -> None:
         def __init__(self, stage: str, member) -> None:
             self._stage, self._member = stage, member
 
-        def commit(self, messages) -> None:
+        def commit(self, messages):
             reached(self._stage, "processed")
             with_input.add(self._stage)
             try:
-                self._member.commit(messages)
+                ends = self._member.commit(messages)
             finally:
                 with_input.remove(self._stage)
             reached(self._stage, "committed")
+            return ends
 
     def watched_work(stage, member, records, ticks) -> float:
         return work(stage, Watched(stage.name, member) if records else member, records, ticks)

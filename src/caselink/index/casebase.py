@@ -142,7 +142,7 @@ class CaseBase:
         return base
 
     def _close_up(self) -> None:
-        """Takes back the room of replaced and erased reports. The arrays are new, as taken reports point into the old."""
+        """Takes back the room of replaced and erased reports, in new arrays: taken reports point into the old."""
         self._behaviours_used, self._behaviours_blanked = self._behaviours_used - self._behaviours_blanked, 0
         old, blank = self.held, Encoded.blank(0, len(self.held.behaviours))
         self.held = old._replace(behaviours=blank.behaviours, surprises=blank.surprises)

@@ -84,7 +84,7 @@ def keep_best(pool: np.ndarray, scores: np.ndarray, best: np.ndarray) -> None:
         levels[index] = np.int32((scores[index] - lowest) * scale)
     cut, half = 0, _SCORE_LEVELS // 2
     while half:
-        cut, half = cut + half * (_at_least(levels, cut + half) >= len(best)), half // 2
+        cut, half = cut + half * int(_at_least(levels, cut + half) >= len(best)), half // 2
     room, kept = len(best) - _at_least(levels, cut + 1), 0
     for position in range(len(levels)):
         level = int(levels[position])

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -63,7 +64,7 @@ def measure_drift(
 ) -> Drift:
     """Compares reports, or reports' best scores (-inf where there is no candidate), or both, with the model's."""
     reference = model.manifest.fitted["reference"]
-    behaviours = Counter(behaviour for report in reports for behaviour in report.behaviours)
+    behaviours = Counter(chain.from_iterable([report.behaviours for report in reports]))
     scores = np.asarray(top_scores, dtype=float)
     deciles = np.searchsorted(reference["top_score_deciles"], scores[np.isfinite(scores)])
     return Drift(

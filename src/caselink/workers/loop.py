@@ -18,7 +18,7 @@ def run_stage(stage: Stage, transport: Transport, settings: Settings, health: He
     """Works until told to stop, which it does between batches. Raises `Outage` when it must start over."""
     transport.create([*stage.inputs, *stage.outputs, *filter(None, [stage.changelog])])
     stage.restore([])
-    next_tick, limit = 0.0, max(1, stage.batch // 8)
+    next_tick, ticks, limit = 0.0, list[Message](), max(1, stage.batch // 8)
     with transport.join(stage.group, stage.inputs, shared=stage.shared) as member:
         while not stop.is_set():
             # 1. Take a batch, and first the state that goes with it if another worker had it last.
@@ -31,7 +31,6 @@ def run_stage(stage: Stage, transport: Transport, settings: Settings, health: He
                 stage.restore(poll.partitions)
                 log.info("took partitions" if poll.partitions else "standing by", step=stage.name)
             if poll.partitions:
-                ticks = []
                 if stage.changelog and time.monotonic() >= next_tick:
                     next_tick = time.monotonic() + settings.erasure_seconds * topics.SEGMENT_SHARE
                     owned = poll.partitions if stage.shared else [0]
@@ -42,26 +41,30 @@ def run_stage(stage: Stage, transport: Transport, settings: Settings, health: He
                     limit = max(1, limit // 2) if slow else min(stage.batch, 2 * limit)
             metrics.LAG.labels(stage.name).set(member.lag())
             health.beat(stage.name)
+    stage.stopping()
 
 
 def _work(stage: Stage, member: Member, records: list[Record], ticks: list[Message]) -> float:
-    """Returns the seconds that the commit took."""
+    """Returns the seconds that the commit took. `ticks` is emptied, unless the commit is put off."""
     started = time.perf_counter()
     # 2. Process it. Writes to the score store happen here, outside the transaction, so they carry versions.
     messages = stage.process(records)
     processed = time.perf_counter()
     # 3. In one transaction: send the outputs and the changelog, 4. add the input's offsets, 5. commit.
-    member.commit([*messages, *ticks])
+    ends = {} if messages is None else member.commit([*messages, *ticks])
     commit_seconds = time.perf_counter() - processed
-    stage.committed(messages)
+    if messages is not None:
+        ticks.clear()
+        stage.committed(messages, ends)
 
     metrics.EVENTS.labels(stage.name).inc(len(records))
-    refused = sum(message.topic is topics.DEAD_LETTERS for message in messages)
+    refused = sum(message.topic is topics.DEAD_LETTERS for message in messages or ())
     metrics.DEAD_LETTERS.labels(stage.name).inc(refused)
     if refused:
         log.warning("sent events to the dead letters", step=stage.name, count=refused)
     if records:
         metrics.STAGE_SECONDS.labels(stage.name, "process").observe(processed - started)
-        metrics.STAGE_SECONDS.labels(stage.name, "commit").observe(commit_seconds)
+        if messages is not None:
+            metrics.STAGE_SECONDS.labels(stage.name, "commit").observe(commit_seconds)
         metrics.LATENCY_SECONDS.labels(stage.name).observe(max(0, time.time() - records[0].timestamp / 1000))
     return commit_seconds

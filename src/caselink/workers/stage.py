@@ -8,7 +8,7 @@ from caselink.schemas.alerts import DeadLetter
 from caselink.schemas.errors import EventError
 from caselink.workers import topics
 from caselink.workers.topics import Topic
-from caselink.workers.transport.interface import Message, Record
+from caselink.workers.transport.interface import Ends, Message, Record
 
 _KEY_BYTES = 4 * limits.TEXT_LENGTH
 
@@ -35,11 +35,17 @@ class Stage(ABC):
         """Drops all state, and loads that of these partitions, if any."""
 
     @abstractmethod
-    def process(self, records: list[Record]) -> list[Message]:
-        """Writes to the score store, and returns what to commit. Called with no records too, about twice a second."""
+    def process(self, records: list[Record]) -> list[Message] | None:
+        """Writes to the score store, and returns what to commit. Called with no records too, about twice a second.
 
-    def committed(self, messages: list[Message]) -> None:  # noqa: B027
+        None puts the commit off: the records gave no message, and can safely be taken again after a crash.
+        """
+
+    def committed(self, messages: list[Message], ends: Ends) -> None:  # noqa: B027
         """The last batch is now permanent."""
+
+    def stopping(self) -> None:  # noqa: B027
+        """The worker is stopping in good order, with every message committed."""
 
 
 def is_backfill(record: Record) -> bool:

@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from caselink.console.casebook.book import TOPICS, Casebook
 from caselink.console.casebook.queue import Filters
 from caselink.engine.linkage.model import LinkageModel
+from caselink.engine.linkage.wording import Explained
 from caselink.schemas.events import Report, Verdict
-from caselink.schemas.findings import Candidate, Finding
+from caselink.schemas.findings import Candidate
 from caselink.workers.linkage.alerting import OpenAlerts
 from caselink.workers.linkage.ledger import ErasureEntry, ReportEntry, VerdictEntry, write_entry
 from caselink.workers.transport.interface import Record
@@ -61,8 +62,10 @@ class Topics:
         candidates = [Candidate(report_id=other, score=score, probability=None) for other, score in scores.items()]
         self._write(*self._open.retract(report_id, "corrected"))
         if scores:
-            finding = Finding(report_id=report_id, model_version="m", candidates=candidates)
-            self._write(*self._open.raise_alert("id", finding))
+            explained = [
+                Explained(*list(vars(one).values())[:-1], one.model_dump_json().encode()) for one in candidates
+            ]
+            self._write(*self._open.raise_alert("id", report_id, "m", explained))
 
     def _stamp(self) -> tuple[int, int, int]:
         return len(self.records) + 1, 0, 0

@@ -232,3 +232,17 @@ def test_a_book_restored_after_every_step_announces_the_same_and_forgets_the_era
         changelog = {key: record for key, record in (changelog | restored.drain()).items() if record}
         if step[0] == "erase":
             assert step[1] not in json.dumps({key: record.decode() for key, record in changelog.items()})
+
+
+@given(histories, st.integers(0, 20))
+def test_a_saved_book_and_the_records_since_announce_the_same(steps, saved_at):
+    book = SeriesBook()
+    for step in steps[:saved_at]:
+        apply(book, step)
+    book.drain()
+    saved, since = json.dumps(book.fields()), {}
+    for step in steps[saved_at:]:
+        restored = SeriesBook.restore(since, saved=json.loads(saved))
+        assert all(restored.series_of(name) == book.series_of(name) for name in NAMES)
+        assert apply(restored, step) == apply(book, step)
+        since |= book.drain()

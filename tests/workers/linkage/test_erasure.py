@@ -65,7 +65,7 @@ def test_nothing_of_an_erased_report_is_left_in_any_file(either, model, reports,
         before = search()
         assert {name for _, name in before} >= set(contents)
         assert {store for store, _ in before} == ({"data", "broker", "redis"} if plain else {"data"})
-        [snapshot] = either.data.glob("*snapshots/*")
+        [snapshot] = either.data.glob("*snapshots/linkage-*")
         snapshot.with_name("an-earlier-model.snapshot").write_bytes(snapshot.read_bytes())
 
         brief = either.model_copy(update={"erasure_days": ERASURE_SECONDS / DAY_SECONDS})
@@ -76,7 +76,8 @@ def test_nothing_of_an_erased_report_is_left_in_any_file(either, model, reports,
             wait_until(lambda: not search(), "every store to forget", seconds=120, pause=1)
 
         # A new worker can read the compacted topics, and everything else is still there.
-        next(either.data.glob("*snapshots/*")).unlink()
+        for snapshot in list(either.data.glob("*snapshots/*")):
+            snapshot.unlink()
         client.publish([report, report.model_copy(update={"report_id": "a new one", "offenders": []})])
         work(model, brief)
         assert client.finding(report_id) is None

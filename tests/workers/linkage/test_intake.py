@@ -30,7 +30,7 @@ class Bench:
 
     def take(self, *records: Record) -> None:
         messages = self._intake.process(list(records))
-        self._intake.committed(messages)
+        self._intake.committed(messages, {})
         for topic, key, value, *_ in messages:
             if topic is topics.LEDGER:
                 self.ledger.pop(key, None)

@@ -9,6 +9,7 @@ from kafka import KafkaAdminClient, KafkaConsumer
 from caselink.engine.series.batch import build_series
 from caselink.workers import topics
 from caselink.workers.client import Client
+from caselink.workers.linkage.ledger import ReportEntry, write_entry
 from caselink.workers.linkage.worker import linkage_worker
 from caselink.workers.transport.interface import Message
 from tests.services import wait_until
@@ -67,6 +68,17 @@ def test_a_correction_retracts_stale_alerts_and_undoing_it_raises_them_anew(embe
         for alert in (first, last):
             assert again[alert.report_id].candidates == alert.candidates
             assert again[alert.report_id].alert_id != alert.alert_id
+
+
+def test_a_worker_whose_intake_was_taken_over_unawares_follows_the_ledger_again(served, model, reports):
+    with Client(served) as client, linkage_worker(model, served) as first:
+        client.publish(reports[:10])
+        first.wait_until_idle(120)
+        replica = first._follower
+        entry = ReportEntry(replica.register.sequence + 1, 0, 0, reports[10], 10, 1, 0, False, 0)
+        client.transport.send([write_entry(entry, reports[10].to_json())])  # As another worker's intake would.
+        replica.reach(entry.sequence)
+        assert len(replica.linker) == 11
 
 
 def test_corrections_that_change_no_list_add_nothing_to_the_store(embedded, model, reports):

@@ -70,7 +70,8 @@ def test_the_next_member_starts_after_the_last_commit(transport):
 
     with transport.join("group", [IN], shared=False) as member:
         owning(member)
-        member.commit([Message(OUT, None, record.value) for record in take(member, 4)])
+        ends = member.commit([Message(OUT, None, record.value) for record in take(member, 4)])
+    assert ends == {OUT.name: list(transport.scan(OUT))[-1].offset + 1}
     assert [int(record.value) for record in transport.scan(OUT)] == list(range(6))
     wait_until(lambda: reached(transport.committed("group"), transport.ends([IN])), "the offsets")
 

@@ -1,17 +1,19 @@
 """A case base and the model that searches it. Every interface links reports through this."""
 
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import BinaryIO, Self
 
 import numpy as np
 
 from caselink.engine.linkage.explain import explain
+from caselink.engine.linkage.grounds import Grounds
 from caselink.engine.linkage.matches import Matches
 from caselink.engine.linkage.model import LinkageModel
 from caselink.engine.linkage.places import check_kind
-from caselink.engine.linkage.rescore import rank
+from caselink.engine.linkage.rescore import Ranking, rank
 from caselink.engine.linkage.retrieve import BATCH, EXHAUSTIVE, Pairs, Retriever
+from caselink.engine.linkage.wording import Explained
 from caselink.index.casebase import CaseBase, Reach
 from caselink.index.records import Encoded
 from caselink.index.shortlist import SHORTLIST
@@ -100,24 +102,26 @@ class Linker:
         own = self._held([report_id])
         pairs = self._retriever(self._base.take(own), np.array([self.next_arrival]), first=int(own[0]) + 1)
         likely = rank(pairs.arrivals, self.model.head(pairs.features), 2 * top).arrivals[0]
-        scored = [(self._explain_pair(int(own[0]), int(later)), later) for later in likely[likely >= 0]]
-        best = sorted(scored, key=lambda pair: -pair[0].score)[:top]
+        likely = likely[likely >= 0]
+        grounds = self._pair_grounds(int(own[0]), likely)
+        grounds = grounds.some(np.argsort(-grounds.scores, kind="stable")[:top])
+        best = likely[grounds.rows]
         arrivals, scores = np.full((1, top), -1), np.full((1, top), -np.inf)
-        for place, (candidate, arrival) in enumerate(best):
-            arrivals[0, place], scores[0, place] = arrival, candidate.score
-        candidates = [candidate for candidate, _ in best]
-        return Matches(
-            [report_id],
-            arrivals,
-            scores,
-            self.model,
-            self._base.ids,
-            lambda counts: [candidates[:n] for n in counts if n],
-        )
+        arrivals[0, : len(best)], scores[0, : len(best)] = best, grounds.scores
+
+        def explained(alerts: bool) -> dict[int, list[Explained]]:
+            some = grounds.some(grounds.scores >= (self.model.threshold if alerts else -np.inf))
+            found = self._explain(self._base.take(likely), some, shown=likely[some.rows])
+            return {0: [each for [each] in found.values()]} if found else {}
+
+        return Matches([report_id], arrivals, scores, self.model, self._base.ids, explained)
 
     def explain(self, report_id: str, candidate_id: str) -> Candidate:
         """Any stored pair, scored as the later report's candidate."""
-        return self._explain_pair(*self._held([report_id, candidate_id]).tolist())
+        pair = self._held([report_id, candidate_id])
+        later = pair.max(keepdims=True)
+        [[explained]] = self._explain(self._base.take(later), self._pair_grounds(pair.min(), later), pair[1:]).values()
+        return explained.candidate()
 
     def save(self, file: BinaryIO) -> None:
         """Writes a snapshot, which only this model can open."""
@@ -151,32 +155,53 @@ class Linker:
     def _matches(self, report_ids: list[str], reports: Encoded, stops: np.ndarray, top: int) -> Matches:
         if not 1 <= top <= MOST_CANDIDATES:
             raise CaselinkError(f"Ask for 1 to {MOST_CANDIDATES:,} candidates a report, not {top:,}.")
-        size = max(self._shortlist, top)
+        size, calibration = max(self._shortlist, top), self.model.fitted.calibration
         arrivals, scores = np.empty((len(stops), top), np.int64), np.empty((len(stops), top))
-        for start in range(0, len(stops), BATCH):
-            rows = slice(start, start + BATCH)
-            pairs = self._retriever(reports.rows(rows), stops[rows], size)
-            ranking = rank(pairs.arrivals, self.model.head(pairs.features), top)
-            arrivals[rows], scores[rows] = ranking.arrivals, ranking.scores(self.model.fitted.calibration)
+        alerted = []
+        for rows, pairs, ranking in self._ranked(reports, stops, size, top):
+            arrivals[rows], scores[rows] = ranking.arrivals, ranking.scores(calibration)
+            if (over := scores[rows] >= self.model.threshold).any():
+                alerted.append(Grounds.of(pairs, ranking, calibration, over, rows.start))
+        # Searching again costs less than keeping the evidence of many reports that nobody asks about.
+        only_batch = [(rows, pairs, ranking)] if 0 < len(stops) <= BATCH else None
 
-        def explained(counts: np.ndarray) -> list[list[Candidate]]:
-            found: list[list[Candidate]] = []
-            asked = np.flatnonzero(counts)
-            for start in range(0, len(asked), BATCH):
-                rows = asked[start : start + BATCH]
-                if len(stops) <= BATCH:
-                    evidence = Pairs(pairs.arrivals[rows], pairs.features[rows])
-                else:  # Searching again costs less than keeping the evidence of many reports that nobody asks about.
-                    evidence = self._retriever(reports.rows(rows), stops[rows], size)
-                wanted = np.where(np.arange(top) < counts[rows, None], arrivals[rows], -1)
-                found += explain(self.model, self._base, reports.rows(rows), evidence, wanted)
-            return found
+        def explained(alerts: bool) -> dict[int, list[Explained]]:
+            everything = (
+                Grounds.of(pairs, ranking, calibration, ranking.arrivals >= 0, rows.start)
+                for rows, pairs, ranking in only_batch or self._ranked(reports, stops, size, top)
+            )
+            return self._explain(reports, Grounds.joined(alerted if alerts else list(everything)))
 
         return Matches(report_ids, arrivals, scores, self.model, self._base.ids, explained)
 
-    def _explain_pair(self, report: int, candidate: int) -> Candidate:
-        earlier, later = sorted((report, candidate))
-        report_itself, wanted = self._base.take(np.array([later])), np.array([[earlier]])
-        pairs = self._retriever(report_itself, np.array([later]), self._shortlist, including=earlier)
-        [[explained]] = explain(self.model, self._base, report_itself, pairs, wanted)
-        return explained.model_copy(update={"report_id": self.report_ids([candidate])[0]})
+    def _ranked(
+        self, reports: Encoded, stops: np.ndarray, size: int, top: int, including: int | None = None
+    ) -> Iterator[tuple[slice, Pairs, Ranking]]:
+        for start in range(0, len(stops), BATCH):
+            rows = slice(start, start + BATCH)
+            pairs = self._retriever(reports.rows(rows), stops[rows], size, including=including)
+            yield rows, pairs, rank(pairs.arrivals, self.model.head(pairs.features), top)
+
+    def _pair_grounds(self, earlier: int, later: np.ndarray) -> Grounds:
+        """One report as the candidate of each of some later ones, whether or not they would have retrieved it."""
+        batches = self._ranked(self._base.take(later), later, self._shortlist, self._shortlist + 1, earlier)
+        calibration = self.model.fitted.calibration
+        return Grounds.joined(
+            [
+                Grounds.of(pairs, ranking, calibration, ranking.arrivals == earlier, rows.start)
+                for rows, pairs, ranking in batches
+            ]
+        )
+
+    def _explain(
+        self, reports: Encoded, grounds: Grounds, shown: np.ndarray | None = None
+    ) -> dict[int, list[Explained]]:
+        """By row. Each pair bears its candidate's id, or that of the arrival that is to be `shown`."""
+        found: dict[int, list[Explained]] = {}
+        if len(grounds.rows):
+            names = self._base.ids.names(grounds.arrivals if shown is None else shown)
+            pairs = explain(self.model, reports.rows(grounds.rows), self._base.take(grounds.arrivals), names, grounds)
+            for row, explained in zip(grounds.rows.tolist(), pairs, strict=True):
+                if explained.report_id is not None:  # Unless it has been erased since it was matched.
+                    found.setdefault(row, []).append(explained)
+        return found

@@ -7,8 +7,9 @@ import numpy as np
 
 from caselink.engine.linkage.lines import probability, write_lines
 from caselink.engine.linkage.model import LinkageModel
+from caselink.engine.linkage.wording import Explained
 from caselink.index.ids import ReportIds
-from caselink.schemas.findings import Candidate, Finding
+from caselink.schemas.findings import Finding
 
 
 @dataclass(frozen=True)
@@ -22,8 +23,8 @@ class Matches:
     """(reports, top); -inf pads."""
     model: LinkageModel
     _held: ReportIds
-    _explained: Callable[[np.ndarray], list[list[Candidate]]]
-    """Given a count for each report, that many explained candidates for each whose count is not zero."""
+    _explain: Callable[[bool], dict[int, list[Explained]]]
+    """Each row's candidates, where it has any: all of them, or if told so only those over the threshold."""
 
     @property
     def probabilities(self) -> np.ndarray | None:
@@ -41,17 +42,17 @@ class Matches:
         """One for each report."""
         if not explain:
             return list(map(Finding.model_validate_json, self.lines()))
-        return self._findings((self.arrivals >= 0).sum(axis=1))
+        explained = self._explain(False)
+        return [self._finding(row, explained.get(row, [])) for row in range(len(self.report_ids))]
 
     def alerts(self) -> list[Finding]:
         """The reports that have candidates over the model's threshold, with just those, explained."""
-        findings = self._findings((self.scores >= self.model.threshold).sum(axis=1), blanks=False)
-        return [finding for finding in findings if finding.candidates]
+        return [self._finding(row, candidates) for row, candidates in self.over_threshold().items()]
 
-    def _findings(self, counts: np.ndarray, blanks: bool = True) -> list[Finding]:
-        explained, version = iter(self._explained(counts)), self.model.version
-        return [
-            Finding(report_id=report_id, model_version=version, candidates=next(explained) if count else [])
-            for report_id, count in zip(self.report_ids, counts.tolist(), strict=True)
-            if count or blanks
-        ]
+    def over_threshold(self) -> dict[int, list[Explained]]:
+        """What `alerts` is made of, by row."""
+        return self._explain(True)
+
+    def _finding(self, row: int, explained: list[Explained]) -> Finding:
+        candidates = [each.candidate() for each in explained]
+        return Finding(report_id=self.report_ids[row], model_version=self.model.version, candidates=candidates)

@@ -42,10 +42,12 @@ class Retriever(NamedTuple):
         solved_before: np.ndarray | None = None,
         including: int | None = None,
     ) -> Pairs:
-        """Pairs among arrivals from `first` up to each stop. `including` joins a lone report's shortlist."""
+        """Pairs among arrivals from `first` up to each stop. `including` joins every shortlist."""
         lists = self.base.retrieve(reports, first, stops, self.reach, self.rough, size)
-        if including is not None and including not in lists.arrivals:
-            lists = lists._replace(arrivals=np.insert(lists.arrivals, (lists.arrivals >= 0).sum(), including, axis=1))
+        if including is not None:
+            lists = lists._replace(arrivals=np.insert(lists.arrivals, size, -1, axis=1))
+            lacking = np.flatnonzero((lists.arrivals != including).all(axis=1))
+            lists.arrivals[lacking, (lists.arrivals[lacking] >= 0).sum(axis=1)] = including
         known = stops if solved_before is None else solved_before
         return Pairs(lists.arrivals, compare(self.base.held, reports, lists, known, self.rough, self.weights))
 

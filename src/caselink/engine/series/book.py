@@ -1,7 +1,9 @@
 """The series book. Each update regroups only the series around it, so its cost doesn't grow with the case base."""
 
+import dataclasses
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, Self
+from operator import attrgetter, itemgetter
+from typing import Any, Protocol, Self
 
 import orjson
 
@@ -10,12 +12,22 @@ from caselink.engine.series.grouping import Rules, group_reports
 from caselink.engine.series.naming import announce
 from caselink.schemas.errors import CaselinkError
 from caselink.schemas.events import Verdict
-from caselink.schemas.findings import Candidate
 from caselink.schemas.series import Series
 
 FORMAT_VERSION = 1
 _REPORT, _SERIES = "report/", "series/"
 _LINKS_KEPT = 5
+
+
+class Candidate(Protocol):
+    """What the book reads of an alerted candidate."""
+
+    @property
+    def report_id(self) -> str: ...
+    @property
+    def score(self) -> float: ...
+    @property
+    def probability(self) -> float | None: ...
 
 
 class SeriesBook:
@@ -90,11 +102,38 @@ class SeriesBook:
         self._changed.clear()
         return records
 
+    def fields(self) -> dict[str, list[Any]]:
+        """The whole book, as JSON can hold it. That is several times quicker to restore than its records."""
+        entries = self._evidence.entries
+        columns = {
+            field.name: list(map(attrgetter(field.name), entries.values())) for field in dataclasses.fields(Entry)
+        }
+        return columns | {
+            "reports": list(entries),
+            "series_of": list(map(self._series_ids.get, entries)),
+            "names": list(self._series),
+            "series": list(map(bytes.decode, self._series.values())),
+        }
+
     @classmethod
-    def restore(cls, records: Mapping[str, bytes], rules: Rules | None = None) -> Self:
-        """The book whose drained records these are."""
+    def restore(
+        cls, records: Mapping[str, bytes | None], rules: Rules | None = None, saved: Mapping[str, Any] | None = None
+    ) -> Self:
+        """The book whose drained records these are, or are since its `fields` were `saved`."""
         book, entries = cls(rules), {}
+        if saved:
+            columns = (saved[field.name] for field in dataclasses.fields(Entry))
+            entries = dict(zip(saved["reports"], map(Entry, *columns), strict=True))
+            book._series = dict(zip(saved["names"], map(str.encode, saved["series"]), strict=True))
+            book._series_ids = dict(filter(itemgetter(1), zip(saved["reports"], saved["series_of"], strict=True)))
+        for key in records:
+            if key.startswith(_SERIES) and (outdated := book.get(key.removeprefix(_SERIES))):
+                for report_id in outdated.report_ids:
+                    del book._series_ids[report_id]
         for key, record in records.items():
+            if record is None:
+                entries.pop(key.removeprefix(_REPORT), None)
+                continue
             fields = orjson.loads(record)
             if fields["format"] > FORMAT_VERSION:
                 raise CaselinkError(
@@ -133,7 +172,7 @@ class SeriesBook:
         return changes, [report_id for report_ids in parted for report_id in report_ids]
 
     def _store(self, series: Series) -> None:
-        self._series[series.series_id] = series.model_dump_json(exclude_defaults=True).encode()
+        self._series[series.series_id] = series.__pydantic_serializer__.to_json(series, exclude_defaults=True)
         self._series_ids.update(dict.fromkeys(series.report_ids, series.series_id))
         self._changed.add(series.series_id)
 

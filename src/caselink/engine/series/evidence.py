@@ -69,7 +69,8 @@ class Evidence:
     def set_links(self, report_id: str, links: dict[str, float | None]) -> None:
         """Replaces its candidates."""
         for candidate_id in links:
-            self._edit(candidate_id)
+            if candidate_id not in self.entries:
+                self._edit(candidate_id)
             self._linked_from.setdefault(candidate_id, set()).add(report_id)
         entry = self._edit(report_id)
         dropped, entry.links = entry.links.keys() - links.keys(), links

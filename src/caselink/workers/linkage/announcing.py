@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
+from caselink.engine.linkage.wording import Explained
 from caselink.engine.series.book import SeriesBook
 from caselink.schemas.events import Verdict
-from caselink.schemas.findings import Finding
 from caselink.schemas.series import Series
 from caselink.workers.linkage.alerting import OpenAlerts
 from caselink.workers.linkage.findings import Findings
@@ -13,7 +13,7 @@ from caselink.workers.linkage.register import Pair
 from caselink.workers.linkage.replica import Replica
 from caselink.workers.transport.interface import Message
 
-_EXPLAINED_AT_ONCE = 64  # An explained finding can take 100 kB, and Python keeps the memory of its largest moment.
+_VISITED_AT_ONCE = 256  # Other stages wait for the index meanwhile.
 
 
 class Announcement:
@@ -34,6 +34,7 @@ class Announcement:
         self._visit(range(self._job.first, self._job.stop), self._job.over_threshold or [], self._welcome)
         if self._job.corrected or self._job.erased:
             self._reconsider()
+        self._findings.announced(self._job.stop)
         with self._replica.lock:
             self._judge(reversed(list(self._replica.register.judged_since(self._job.after))))
 
@@ -43,13 +44,13 @@ class Announcement:
             self.messages += self._alerts.retract(report_id, "erased")
             self.series += self._book.erase(report_id)
 
-    def _welcome(self, arrival: int, report_id: str, finding: Finding | None) -> None:
+    def _welcome(self, arrival: int, report_id: str, candidates: list[Explained]) -> None:
         """One new report at a time, so that series don't depend on how reports were batched."""
         register = self._replica.register
         if offenders := register.offenders(arrival):
             self.series += self._book.label(report_id, offenders)
-        if finding:
-            self._raise(finding, arrival, "")
+        if candidates:
+            self._raise(arrival, report_id, candidates, "")
         if pairs := register.pairs.get(report_id):
             self._judge(pairs)
 
@@ -68,34 +69,34 @@ class Announcement:
         affected |= self._findings.mentioning([*job.corrected, *job.erased.values()])
         arrivals = sorted(arrival for arrival in affected if arrival is not None and arrival < job.stop)
 
-        def revise(arrival: int, name: str, finding: Finding | None) -> None:
-            if self._alerts.stands(name, finding, corrected):
+        def revise(arrival: int, name: str, candidates: list[Explained]) -> None:
+            if self._alerts.stands(name, candidates, corrected):
                 return
             self.messages += self._alerts.retract(name, "corrected" if name in corrected else "candidates_changed")
-            if finding:
-                self._raise(finding, arrival, f":{job.sequence}")
+            if candidates:
+                self._raise(arrival, name, candidates, f":{job.sequence}")
             else:
                 self.series += self._book.link(name, [])
 
         self._visit(arrivals, self._findings.over_threshold(self._findings.score(arrivals, logged=True)), revise)
 
     def _visit(
-        self, arrivals: Sequence[int], over_threshold: list[int], visit: Callable[[int, str, Finding | None], None]
+        self, arrivals: Sequence[int], over_threshold: list[int], visit: Callable[[int, str, list[Explained]], None]
     ) -> None:
-        """Calls `visit` with each report that is still held, and its explained finding if that calls for an alert."""
+        """Calls `visit` with each report that is still held, and its candidates that are over the threshold."""
         over = set(over_threshold)
-        for start in range(0, len(arrivals), _EXPLAINED_AT_ONCE):
-            some = arrivals[start : start + _EXPLAINED_AT_ONCE]
+        for start in range(0, len(arrivals), _VISITED_AT_ONCE):
+            some = arrivals[start : start + _VISITED_AT_ONCE]
             with self._replica.lock:
                 found = self._findings.alerts([arrival for arrival in some if arrival in over])
                 for arrival, name in zip(some, self._replica.linker.report_ids(some), strict=True):
                     if name is not None:
-                        visit(arrival, name, found.get(name))
+                        visit(arrival, name, found.get(arrival, []))
 
-    def _raise(self, finding: Finding, arrival: int, suffix: str) -> None:
-        revision = self._replica.register.rows["revision"][arrival]
-        self.messages += self._alerts.raise_alert(f"{finding.report_id}:{revision}{suffix}", finding)
-        self.series += self._book.link(finding.report_id, finding.candidates)
+    def _raise(self, arrival: int, report_id: str, candidates: list[Explained], suffix: str) -> None:
+        revision, version = self._replica.register.rows["revision"][arrival], self._replica.model.version
+        self.messages += self._alerts.raise_alert(f"{report_id}:{revision}{suffix}", report_id, version, candidates)
+        self.series += self._book.link(report_id, candidates)
 
     def _judge(self, pairs: Iterable[Pair]) -> None:
         """A verdict counts once both its reports have been announced."""

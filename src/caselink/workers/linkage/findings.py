@@ -7,6 +7,7 @@ import numpy as np
 import orjson
 
 from caselink.engine.linkage.matches import Matches
+from caselink.engine.linkage.wording import Explained
 from caselink.schemas.findings import Finding
 from caselink.workers.linkage.replica import Replica
 from caselink.workers.stores.interface import Entry, ScoreStore, report_key
@@ -14,7 +15,8 @@ from caselink.workers.stores.interface import Entry, ScoreStore, report_key
 # Mentions are pairs of arrival numbers, (candidate, report), in one log for each 4,096 candidates.
 _LOG_BITS = 12
 _ARRIVAL = np.dtype("<u4")
-_SLICE = 250
+_SLICE = 256
+_MOST_EXPLAINED = 2_000  # About 7 kB each.
 
 
 class Scored(NamedTuple):
@@ -31,6 +33,8 @@ class Findings:
         self._replica = replica
         self._store = store
         self._top = top
+        self.explains = False
+        """Whether this worker will raise the alerts too, so that explaining them now spares it a second search."""
 
     def score(self, arrivals: Sequence[int], first_version: int | None = None, *, logged: bool = False) -> Scored:
         """Matches reports and stores their lists.
@@ -48,6 +52,8 @@ class Findings:
                 if live:
                     matches = self._match(live)
                     lines += matches.lines()
+                    if self.explains and len(replica.explained) < _MOST_EXPLAINED and (first_version or logged):
+                        replica.explained |= _by_arrival(live, matches)
                     rows, columns = np.nonzero(matches.arrivals >= 0)
                     pairs.append(np.column_stack([matches.arrivals[rows, columns], np.array(list(live))[rows]]))
                     scored += list(live)
@@ -62,11 +68,19 @@ class Findings:
         self._store.put(entries, replace=first_version is None)
         return Scored(np.array(scored, int), np.array(best))
 
-    def alerts(self, arrivals: Sequence[int]) -> dict[str, Finding]:
+    def alerts(self, arrivals: Sequence[int]) -> dict[int, list[Explained]]:
         """Those of these reports that have candidates over the threshold now, explained."""
         with self._replica.lock:
-            live = self._held(arrivals)[0] if arrivals else {}
-            return {finding.report_id: finding for finding in self._match(live).alerts()} if live else {}
+            ready = self._replica.explained
+            found = {arrival: ready.pop(arrival) for arrival in arrivals if arrival in ready}
+            rest = [arrival for arrival in arrivals if arrival not in found]
+            live = self._held(rest)[0] if rest else {}
+            return found | _by_arrival(live, self._match(live)) if live else found
+
+    def announced(self, stop: int) -> None:
+        """Drops explanations that nobody will ask for, as when two workers scored one job."""
+        with self._replica.lock:
+            self._replica.explained = {at: each for at, each in self._replica.explained.items() if at >= stop}
 
     def over_threshold(self, scored: Scored) -> list[int]:
         """The arrival numbers of the reports that call for an alert."""
@@ -138,6 +152,11 @@ class Findings:
     def _no_candidates(self, report_id: str) -> bytes:
         finding = Finding(report_id=report_id, model_version=self._replica.model.version, candidates=[])
         return finding.model_dump_json().encode()
+
+
+def _by_arrival(reports: dict[int, str], matches: Matches) -> dict[int, list[Explained]]:
+    arrivals = list(reports)
+    return {arrivals[row]: candidates for row, candidates in matches.over_threshold().items()}
 
 
 def _log_key(number: int) -> str:

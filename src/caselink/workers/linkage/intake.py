@@ -17,7 +17,7 @@ from caselink.workers.linkage.findings import Findings
 from caselink.workers.linkage.ledger import VerdictEntry
 from caselink.workers.linkage.replica import Replica
 from caselink.workers.stage import Stage, dead_letter
-from caselink.workers.transport.interface import Message, Record
+from caselink.workers.transport.interface import Ends, Message, Record
 
 SMALL_JOB = 64
 """Scoring this many reports takes less time than handing them to another worker, so publishing scores them itself."""
@@ -45,6 +45,7 @@ class Intake(Stage):
 
     def restore(self, partitions: list[int]) -> None:
         self._admission, self.busy = None, False
+        self._replica.resign()
         if partitions:
             self._replica.catch_up()
 
@@ -81,12 +82,12 @@ class Intake(Stage):
         queue = topics.JOBS_TO_SCORE if job.stop - job.first > SMALL_JOB else topics.JOBS_TO_PUBLISH
         return [*admission.messages, job.message(queue), *refused]
 
-    def committed(self, messages: list[Message]) -> None:
+    def committed(self, messages: list[Message], ends: Ends) -> None:
         admission, self._admission = self._admission, None
         if admission is None:
             self.busy = False
             return
-        self._replica.apply(admission.entries)
+        self._replica.lead(admission.entries, ends.get(topics.LEDGER.name, 0))
         if admission.erased:  # At once, although publishing will do it too when it gets there.
             self._findings.delete(admission.erased)
             metrics.ERASURES.labels("report").inc(len(admission.erased))

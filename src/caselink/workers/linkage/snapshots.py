@@ -1,108 +1,106 @@
-"""Snapshots, which only shorten start-up: the ledger can always make the index again."""
+"""Snapshots, which only shorten start-up: a topic can always make the same state again."""
 
 import io
 import os
 import tempfile
 import time
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, TypeVar
 
-import numpy as np
 import orjson
 
-from caselink.engine.linkage.linker import Linker
-from caselink.engine.linkage.model import LinkageModel
 from caselink.schemas.errors import CaselinkError
 from caselink.schemas.settings import Settings
 from caselink.workers import metrics
 from caselink.workers.database import private_folder
-from caselink.workers.linkage.register import ROW, Register
 from caselink.workers.logs import log
 from caselink.workers.topics import COMPACTION_SHARE, RETENTION_SHARE
+
+T = TypeVar("T")
 
 _HEADING = b"caselink snapshot, format 1\n"
 
 
-class Snapshot(NamedTuple):
-    """The index and the register, with at least everything before `offset` of one ledger."""
+class SnapshotFile:
+    """One file, which the workers that share a data folder share."""
 
-    ledger: str
-    offset: int
-    linker: Linker
-    register: Register
-
-    def write(self, file: BinaryIO) -> None:
-        """The heading, two checksummed parts, then the linker's own format."""
-        file.write(_HEADING)
-        fields = {"ledger": self.ledger, "offset": self.offset, **self.register.fields()}
-        for part in (orjson.dumps(fields), self.register.rows[: self.register.next_arrival].view(np.uint8).data):
-            file.write(len(part).to_bytes(8) + zlib.crc32(part).to_bytes(4))
-            file.write(part)
-        self.linker.save(file)
-
-
-class Snapshots:
-    """One file a model, which the workers that share a data folder share."""
-
-    def __init__(self, settings: Settings, model: LinkageModel) -> None:
-        self._model = model
+    def __init__(self, settings: Settings, name: str) -> None:
         self._settings = settings
         self._folder = settings.data / f"{settings.prefix}snapshots"
-        self._path = self._folder / f"{model.version}.snapshot"
-        self.interval_seconds = min(60 * settings.snapshot_minutes, settings.erasure_seconds * COMPACTION_SHARE)
+        self._path = self._folder / f"{name}.snapshot"
+        self._interval_seconds = min(60 * settings.snapshot_minutes, settings.erasure_seconds * COMPACTION_SHARE)
+        self._next_turn = time.monotonic() + self._interval_seconds
 
-    def load(self, ledger: str, end: int) -> Snapshot | None:
-        """This model's snapshot of this ledger. A file that is anything else is set aside."""
+    def due(self) -> bool:
+        """True once in each interval."""
+        if due := time.monotonic() >= self._next_turn:
+            self._next_turn = time.monotonic() + self._interval_seconds
+        return due
+
+    def load(self, read: Callable[[io.BufferedReader], T]) -> T | None:
+        """What `read` makes of the file. If it raises `CaselinkError`, the file is set aside."""
         if not self._path.is_file():
             return None
         try:
             with self._path.open("rb") as file:
                 if file.read(len(_HEADING)) != _HEADING:
                     raise CaselinkError("The snapshot is damaged, or was made by another release.")
-                fields = orjson.loads(_read_part(file))
-                if fields["ledger"] != ledger or fields["offset"] > end:
-                    raise CaselinkError("The snapshot is of another ledger.")
-                register = Register.from_fields(fields, np.frombuffer(_read_part(file), ROW).copy())
-                snapshot = Snapshot(ledger, fields["offset"], Linker.load(file, self._model), register)
+                content = read(file)
         except (CaselinkError, OSError, orjson.JSONDecodeError) as error:
-            log.warning("set a snapshot aside, and will read the whole ledger", file=self._path, error=error)
+            log.warning("set a snapshot aside, and will read the whole topic", file=self._path, error=error)
             metrics.SNAPSHOTS.labels("set_aside").inc()
             with suppress(OSError):
                 self._path.replace(self._path.with_suffix(".set-aside"))
             return None
         metrics.SNAPSHOTS.labels("loaded").inc()
-        return snapshot
+        return content
 
-    @contextmanager
-    def replacing(self) -> Iterator[BinaryIO]:
-        """A file that takes the last snapshot's place once it is whole and on disk."""
-        private_folder(self._settings.data)
-        descriptor, name = tempfile.mkstemp(".partial", dir=private_folder(self._folder))
+    def save(self, write: Callable[[BinaryIO], None]) -> bool:
+        """What `write` writes takes the last snapshot's place once it is whole and on disk. Says whether it did."""
         try:
-            with os.fdopen(descriptor, "wb") as file:
-                yield file
-                file.flush()
-                os.fsync(descriptor)
-            Path(name).replace(self._path)
-        finally:
-            Path(name).unlink(missing_ok=True)
+            private_folder(self._settings.data)
+            descriptor, name = tempfile.mkstemp(".partial", dir=private_folder(self._folder))
+            try:
+                with os.fdopen(descriptor, "wb") as file:
+                    file.write(_HEADING)
+                    write(file)
+                    file.flush()
+                    os.fsync(descriptor)
+                Path(name).replace(self._path)
+            finally:
+                Path(name).unlink(missing_ok=True)
+        except (OSError, CaselinkError) as error:
+            log.warning("could not save a snapshot, so the next start will be slower", error=error)
+            return False
         metrics.SNAPSHOTS.labels("saved").inc()
+        return True
 
     def sweep(self, *, current: bool) -> None:
-        """Deletes files old enough to hold an erased report. This model's stays if it is `current`."""
+        """Deletes the folder's files old enough to hold an erased report. This one stays if it is `current`."""
         oldest = time.time() - self._settings.erasure_seconds * RETENTION_SHARE
         for path in self._folder.glob("*"):
-            with suppress(FileNotFoundError):  # Another worker sweeps too.
+            try:
                 if path == self._path and current:
                     os.utime(path)
                 elif path.suffix in (".snapshot", ".set-aside", ".partial") and path.stat().st_mtime < oldest:
                     path.unlink()
+            except FileNotFoundError:  # Another worker sweeps too.
+                pass
+            except OSError as error:
+                log.error("could not look after a snapshot, which may hold erased reports", error=error)
 
 
-def _read_part(file: io.BufferedReader) -> bytes:
+def write_part(file: BinaryIO, part: bytes | memoryview) -> None:
+    """With its length and checksum."""
+    file.write(len(part).to_bytes(8) + zlib.crc32(part).to_bytes(4))
+    file.write(part)
+
+
+def read_part(file: io.BufferedReader) -> bytes:
+    """What `write_part` wrote."""
     length, checksum = int.from_bytes(file.read(8)), int.from_bytes(file.read(4))
     part = file.read(min(length, os.fstat(file.fileno()).st_size))
     if zlib.crc32(part) != checksum:

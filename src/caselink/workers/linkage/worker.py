@@ -20,7 +20,7 @@ def linkage_worker(model: LinkageModel, settings: Settings) -> Worker:
     stages = [
         Intake(replica, findings, settings),
         Scoring(replica, findings),
-        Publishing(replica, findings, transport, store),
+        Publishing(replica, findings, transport, store, settings),
     ]
     metrics.show_model("linkage", model.version)
     return Worker(settings, transport, store, stages, replica)

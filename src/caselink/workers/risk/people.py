@@ -19,7 +19,7 @@ from caselink.workers.risk.partition import Partition
 from caselink.workers.stage import Stage, dead_letter
 from caselink.workers.stores.interface import Entry, ScoreStore, person_key
 from caselink.workers.stores.rebuild import Rebuild
-from caselink.workers.transport.interface import Message, Record, Transport
+from caselink.workers.transport.interface import Ends, Message, Record, Transport
 
 _WIDTH = "partitions"
 
@@ -97,7 +97,7 @@ class People(Stage):
         self.busy = any(each.rebuilding or each.has_aged(keep_from) for each in self._partitions.values())
         return messages + self._answer(questions) if questions else messages
 
-    def committed(self, messages: list[Message]) -> None:
+    def committed(self, messages: list[Message], ends: Ends) -> None:
         metrics.PREDICTIONS.inc(len(self._probabilities))
         metrics.DRIFT_PROBABILITY.inc(sum(self._probabilities))
         metrics.PEOPLE.set(sum(map(len, self._partitions.values())))

@@ -11,7 +11,7 @@ import orjson
 from caselink.schemas.settings import Settings
 from caselink.workers.database import Database, lock, private_folder
 from caselink.workers.topics import RETENTION_SHARE, TICK, Topic
-from caselink.workers.transport.interface import Member, Message, Offsets, Poll, Reader, Record, Transport
+from caselink.workers.transport.interface import Ends, Member, Message, Offsets, Poll, Reader, Record, Transport
 
 _SCHEMA = """
 CREATE TABLE identity AS SELECT hex(randomblob(16)) AS identity;
@@ -150,11 +150,13 @@ class _Member(Member):
         self._committed = self._reader.offsets()
         return Poll([], [0], changed=True)
 
-    def commit(self, messages: Sequence[Message]) -> None:
+    def commit(self, messages: Sequence[Message]) -> Ends:
         offsets = self._reader.offsets()
-        if messages or offsets != self._committed:
-            _write(self._database, messages, [(self._group, topic, offset) for (topic, _), offset in offsets.items()])
-            self._committed = offsets
+        if not messages and offsets == self._committed:
+            return {}
+        progress = [(self._group, topic, offset) for (topic, _), offset in offsets.items()]
+        ends, self._committed = _write(self._database, messages, progress), offsets
+        return ends
 
     def lag(self) -> int:
         return sum(self._reader.ends().values()) - sum(self._reader.offsets().values())
@@ -164,7 +166,7 @@ class _Member(Member):
             self._lock.close()
 
 
-def _write(database: Database, messages: Sequence[Message], progress: Sequence[tuple[str, str, int]] = ()) -> None:
+def _write(database: Database, messages: Sequence[Message], progress: Sequence[tuple[str, str, int]] = ()) -> Ends:
     now = int(time.time() * 1000)
     with database.transaction() as connection:
         ends = dict(connection.execute("SELECT topic, next FROM topics"))
@@ -181,6 +183,7 @@ def _write(database: Database, messages: Sequence[Message], progress: Sequence[t
         connection.executemany("REPLACE INTO groups VALUES (?, ?, ?)", progress)
     with _written:
         _written.notify_all()
+    return {name: end for name, _, end in written}
 
 
 def _unpack(headers: bytes) -> list[tuple[str, bytes]]:

@@ -12,6 +12,9 @@ from caselink.workers.topics import Topic
 Offsets = dict[tuple[str, int], int]
 """For each topic's name and partition, the next offset."""
 
+Ends = dict[str, int]
+"""For each topic's name, the offset after the last record that a commit wrote to it."""
+
 _STALL_SECONDS = 60
 
 
@@ -108,7 +111,7 @@ class Member(Connection):
         """The next records, or None while it is not settled who owns what."""
 
     @abstractmethod
-    def commit(self, messages: Sequence[Message]) -> None:
+    def commit(self, messages: Sequence[Message]) -> Ends:
         """Writes the messages and moves past all that was polled: both or neither. After a failure, join anew."""
 
     @abstractmethod

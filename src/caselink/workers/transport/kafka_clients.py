@@ -2,7 +2,7 @@
 
 import logging
 import ssl
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -12,7 +12,7 @@ from caselink.schemas.errors import CaselinkError
 from caselink.schemas.settings import Settings
 from caselink.workers.outage import Outage
 from caselink.workers.topics import TICK, Topic
-from caselink.workers.transport.interface import Message, Record
+from caselink.workers.transport.interface import Ends, Message, Record
 
 LARGEST_RECORD_BYTES = 16_777_213
 """Far above the limit on an event, so that one too large becomes a dead letter rather than the producer's problem.
@@ -93,17 +93,20 @@ class KafkaClients:
         """What we call one of Kafka's partitions."""
         return partition.topic.removeprefix(self._settings.prefix), partition.partition
 
-    def deliver(self, producer: KafkaProducer, messages: Iterable[Message], timeout: float) -> None:
+    def deliver(self, producer: KafkaProducer, messages: Sequence[Message], timeout: float) -> Ends:
         """Returns when the broker has every message. A flush alone does not say that."""
-        prefix = self._settings.prefix
+        prefix, last = self._settings.prefix, {message.topic.name: row for row, message in enumerate(messages)}
+        # The client hashes each key in Python, even where there is only one partition to choose.
+        only = {name: 0 for name in last if len(producer.partitions_for(prefix + name)) == 1}
         sends = [
-            producer.send(prefix + topic.name, value, key, list(headers), partition, timestamp)
+            producer.send(prefix + topic.name, value, key, list(headers), only.get(topic.name, partition), timestamp)
             for topic, key, value, headers, partition, timestamp in messages
         ]
         producer.flush(timeout)
         for send in sends:
             if not send.succeeded():
                 send.get(timeout)
+        return {name: sends[row].value.offset + 1 for name, row in last.items()}
 
     @contextmanager
     def reaching(self) -> Iterator[None]:

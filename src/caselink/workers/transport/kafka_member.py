@@ -18,7 +18,7 @@ from kafka.coordinator.assignors.range import RangePartitionAssignor
 
 from caselink.workers.logs import log
 from caselink.workers.topics import ORDER, Topic
-from caselink.workers.transport.interface import Member, Message, Poll, Record
+from caselink.workers.transport.interface import Ends, Member, Message, Poll, Record
 from caselink.workers.transport.kafka_clients import TIMEOUT_SECONDS, KafkaClients, as_records, close_producer
 
 SESSION_SECONDS = 10
@@ -119,32 +119,33 @@ class KafkaMember(Member):
             self._adopted = rebalance
             return Poll([], self._numbers(), changed)
 
-    def commit(self, messages: Sequence[Message]) -> None:
+    def commit(self, messages: Sequence[Message]) -> Ends:
         assert self._committed is not None
         offsets = {
             place: buffer[0].offset if buffer else self._positions[place] for place, buffer in self._buffers.items()
         }
         if not messages and all(offsets[place] == (last or (0,))[0] for place, last in self._committed.items()):
-            return
+            return {}
         mark = uuid.uuid4().hex  # Shows, after a rebalance, whether anyone else has committed since.
-        outcome: Future[None] = Future()
+        outcome: Future[Ends] = Future()
 
         def transact() -> None:
             try:
                 self._producer.begin_transaction()
-                self._clients.deliver(self._producer, messages, TIMEOUT_SECONDS)
+                ends = self._clients.deliver(self._producer, messages, TIMEOUT_SECONDS)
                 marked = {place: OffsetAndMetadata(offset, mark) for place, offset in offsets.items()}
                 self._producer.send_offsets_to_transaction(marked, self._generation)
                 self._producer.commit_transaction()
-                outcome.set_result(None)
+                outcome.set_result(ends)
             except Exception as error:
                 outcome.set_exception(error)
 
         # The client's transaction calls have no time limit of their own.
         threading.Thread(target=transact, name="transaction", daemon=True).start()
         with self._clients.reaching():
-            outcome.result(TIMEOUT_SECONDS)
+            ends = outcome.result(TIMEOUT_SECONDS)
         self._committed = {place: (offset, mark) for place, offset in offsets.items()}
+        return ends
 
     def lag(self) -> int:
         return sum(len(buffer) + self._unfetched(place) for place, buffer in self._buffers.items())

@@ -8,7 +8,7 @@ from kafka.admin import ConfigResource
 from caselink.schemas.errors import CaselinkError
 from caselink.schemas.settings import Settings
 from caselink.workers.logs import log
-from caselink.workers.topics import COMPACTION_SHARE, RETENTION_SHARE, SEGMENT_SHARE, Topic
+from caselink.workers.topics import COMPACTION_SHARE, LINKAGE_STATE, RETENTION_SHARE, SEGMENT_SHARE, Topic
 from caselink.workers.transport.kafka_clients import LARGEST_RECORD_BYTES
 
 _CAPPED_BYTES = 128 * 1024 * 1024
@@ -27,6 +27,8 @@ def topic_config(topic: Topic, settings: Settings) -> dict[str, str]:
             numbers |= {"max.compaction.lag.ms": max(1, period_ms * COMPACTION_SHARE), "min.compaction.lag.ms": 0}
         else:
             numbers |= {"retention.ms": period_ms * RETENTION_SHARE}
+    if topic is LINKAGE_STATE:  # A snapshot learns of later deletions from their tombstones.
+        numbers |= {"delete.retention.ms": period_ms * RETENTION_SHARE}
     policy = "compact" if topic.kind == "compacted" else "delete"
     return {"cleanup.policy": policy} | {name: str(int(number)) for name, number in numbers.items()}
 
