@@ -76,7 +76,18 @@ def stream(folder: Path) -> Rows:
         )
 
 
-PARTS = {"link": link, "awkward": awkward, "commands": whole_commands, "stream": stream, "ten-million": ten_million}
+def restart(folder: Path) -> Rows:
+    yield {"reports": 1_000_000} | _apart(streaming.restart, _sized(folder, 1_000_000))
+
+
+PARTS = {
+    "link": link,
+    "awkward": awkward,
+    "commands": whole_commands,
+    "stream": stream,
+    "restart": restart,
+    "ten-million": ten_million,
+}
 
 
 def main() -> None:

@@ -12,6 +12,7 @@ from caselink.engine.linkage.model import LinkageModel
 from caselink.files.events import read_reports
 from caselink.files.linking import link_file, load_reports
 from caselink.files.writing import write_lines
+from caselink.workers.interpreter import tune_interpreter
 
 TOP = 100
 _SINGLES, _SPLINK_SINGLES = 1_000, 10
@@ -22,6 +23,7 @@ def ours(data: Reports) -> dict[str, Any]:
     """What `caselink link` does for each new report: read, validate, encode, index, retrieve, rescore and write."""
     model, out = LinkageModel.load(data.model), data.home / "caselink.jsonl"
     deque(link_file(Linker(model), data.new, TOP), 0)  # Loads the compiled code, which is start-up.
+    tune_interpreter()
     figures: dict[str, Any] = {"link_us": float("inf")}
     for repeat in range(_REPEATS if data.count <= 1_000_000 else 1):
         linker, before = Linker(model), psutil.Process().memory_info().rss

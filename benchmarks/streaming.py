@@ -32,6 +32,7 @@ RATE = 100
 _LATENCY_REPORTS, _WARM_REPORTS = 6_000, 500
 _PATIENCE_SECONDS = 3_600
 _BOOKED_PEOPLE = 25_000
+_CORRECTED_EVERY = 50
 
 
 @contextmanager
@@ -41,6 +42,14 @@ def _process(argv: list[str]) -> Iterator[psutil.Process]:
             yield psutil.Process(process.pid)
         finally:
             process.terminate()
+
+
+@contextmanager
+def _worker(kind: str, model: Path, port: int, flags: list[str]) -> Iterator[psutil.Process]:
+    """A worker that is ready."""
+    with _process(command("work", kind, "--model", model, "--metrics-port", port, *flags)) as worker:
+        wait_until(lambda: http_get(port, "/readyz")[0] == 200, "the worker", _PATIENCE_SECONDS, 0.05)
+        yield worker
 
 
 def _idle(process: psutil.Process) -> None:
@@ -100,6 +109,20 @@ def _metric(port: int, name: str) -> float:
     return sum(sample.value for family in families for sample in family.samples if sample.name == name)
 
 
+def restart(data: Reports) -> dict[str, Any]:
+    """From snapshots, on Kafka and Redis, with every report solved: the most that there can be to restore."""
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=data.folder)))
+        flags = [f"--data={folder / 'data'}", f"--kafka={stack.enter_context(Kafka(folder / 'kafka')).address}"]
+        run("publish", "reports", data.history, "--backfill", *flags)
+        flags.append(f"--redis={stack.enter_context(Redis(folder / 'redis')).url}")
+        run("work", "linkage", "--model", data.model, "--until-idle", *flags)
+        started = time.perf_counter()
+        with _worker("linkage", data.model, free_port(), flags) as worker:
+            seconds = round(time.perf_counter() - started, 1)
+            return {"restart_seconds": seconds, "worker_megabytes": round(worker.memory_info().rss / 1e6)}
+
+
 def stream(data: Reports, on_kafka: bool) -> dict[str, Any]:
     """Backfills the history, restarts from the snapshot, and then measures the new reports and some bookings."""
     lines, figures = data.new.read_bytes().splitlines(), dict[str, Any]()
@@ -125,8 +148,7 @@ def stream(data: Reports, on_kafka: bool) -> dict[str, Any]:
             figures[name] = round(cost.cpu_seconds / history * 1e6, 1)
 
         started = time.perf_counter()
-        with _process(command("work", "linkage", "--model", data.model, "--metrics-port", port, *flags)) as worker:
-            wait_until(lambda: http_get(port, "/readyz")[0] == 200, "the worker", _PATIENCE_SECONDS, 0.05)
+        with _worker("linkage", data.model, port, flags) as worker:
             figures["restart_seconds"] = round(time.perf_counter() - started, 1)
             _idle(worker)
             if on_kafka:
@@ -136,12 +158,11 @@ def stream(data: Reports, on_kafka: bool) -> dict[str, Any]:
             figures["worker_megabytes"] = round(worker.memory_info().rss / 1e6)
             if _metric(port, "caselink_index_reports") != history + len(paced) + len(backlog):
                 sys.exit("The worker went idle before it had every report.")
+            corrections = [orjson.dumps(orjson.loads(line) | {"lat": 53.0}) for line in backlog[::_CORRECTED_EVERY]]
+            figures["correction_us"] = _cost_us(worker, sender(topics.REPORTS, corrections), len(corrections))
 
         bookings = commands.bookings(data.folder, _BOOKED_PEOPLE).read_bytes().splitlines()
-        with _process(
-            command("work", "risk", "--model", commands.risk_model(data.folder), "--metrics-port", port, *flags)
-        ) as worker:
-            wait_until(lambda: http_get(port, "/readyz")[0] == 200, "the worker", _PATIENCE_SECONDS)
+        with _worker("risk", commands.risk_model(data.folder), port, flags) as worker:
             figures["risk_us"] = _cost_us(worker, sender(topics.BOOKINGS, bookings), len(bookings))
         figures["predict_us"] = commands.predicting(data.folder, _BOOKED_PEOPLE)["predict_us"]
 

@@ -38,8 +38,6 @@ def train_linkage_model(
     zone: options.Zone = None,
 ) -> None:
     """Train a linkage model. Without solved links or verdicts it ranks, but gives no probabilities."""
-    from pydantic import ValidationError
-
     from caselink.engine.folder import CARD, MANIFEST, check_writable, read_manifest
     from caselink.engine.linkage.options import LinkageOptions
     from caselink.files.events import read_feature_map, read_reports, read_verdicts
@@ -48,16 +46,7 @@ def train_linkage_model(
     if alert_precision is not None and alerts_per_day is not None:
         raise CaselinkError("Give --alert-precision or --alerts-per-day, not both.")
     given = {"seed": seed, "scorer": scorer.value, "alert_precision": alert_precision, "alerts_per_day": alerts_per_day}
-    try:
-        chosen = LinkageOptions.model_validate(
-            {name: value for name, value in given.items() if value is not None}
-            | {"network": _network_fields(network or [])}
-        )
-    except ValidationError as error:
-        first = error.errors()[0]
-        flag, *inner = map(str, first["loc"] or ["network"])
-        cause = first["msg"].removeprefix("Value error, ")
-        raise CaselinkError(f"{' '.join(['--' + flag.replace('_', '-'), *inner])}: {cause}.") from None
+    chosen = options.from_flags(LinkageOptions, {**given, "network": _network_fields(network or [])}, blame="network")
     check_writable(model, "linkage")
     tzinfo = load_settings(zone=zone).tzinfo
     reports = read_reports(history, tzinfo)
@@ -106,12 +95,14 @@ def link(
     from caselink.files.results import is_json_lines, write_results
     from caselink.files.writing import check_output, write_lines
     from caselink.schemas.settings import load_settings
+    from caselink.workers.interpreter import tune_interpreter
 
     sources = [history, new] if history else [new]
     check_output(out, *sources)
     plain = is_json_lines(out) and not explain
     tzinfo = load_settings(zone=zone).tzinfo
     linker = Linker(LinkageModel.load(model))
+    tune_interpreter()
     with progress_bars() as progress:
         for _ in load_reports(linker, history, tzinfo, progress) if history else ():
             pass

@@ -1,9 +1,16 @@
 """Options that several commands share. Each overrides the setting of its name."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
+
+from caselink.schemas.errors import CaselinkError
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+Options = TypeVar("Options", bound="BaseModel")
 
 _PANEL = "Settings (also CASELINK_* variables and caselink.toml)"
 
@@ -43,3 +50,16 @@ Zone = Annotated[
         rich_help_panel=_PANEL,
     ),
 ]
+
+
+def from_flags(kind: type[Options], given: dict[str, object], blame: str = "") -> Options:
+    """Options from flags of the same names, where None wasn't given. `blame` is the flag for a fault across fields."""
+    from pydantic import ValidationError
+
+    try:
+        return kind.model_validate({name: value for name, value in given.items() if value is not None})
+    except ValidationError as error:
+        first = error.errors()[0]
+        flag, *inner = map(str, first["loc"] or [blame])
+        cause = first["msg"].removeprefix("Value error, ")
+        raise CaselinkError(f"{' '.join(['--' + flag.replace('_', '-'), *inner])}: {cause}.") from None

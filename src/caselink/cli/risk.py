@@ -26,15 +26,9 @@ Quick = Annotated[bool, typer.Option("--quick", help="A fraction of the training
 
 def risk_options(**given: object) -> "RiskOptions":
     """The options from flags of the same names. None is a flag that wasn't given."""
-    from pydantic import ValidationError
-
     from caselink.engine.risk.options import RiskOptions
 
-    try:
-        return RiskOptions.model_validate({name: value for name, value in given.items() if value is not None})
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise CaselinkError(f"--{str(first['loc'][0]).replace('_', '-')}: {first['msg']}.") from None
+    return options.from_flags(RiskOptions, given)
 
 
 def read_as_of(text: str) -> "date":

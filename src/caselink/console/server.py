@@ -26,9 +26,9 @@ from caselink.schemas.console import ConsoleSettings
 from caselink.schemas.errors import CaselinkError
 from caselink.schemas.settings import Settings
 from caselink.workers.client import Client
+from caselink.workers.interpreter import tune_interpreter
 from caselink.workers.linkage.worker import linkage_worker
 from caselink.workers.risk.worker import risk_worker
-from caselink.workers.worker import tune_interpreter
 
 ACCESS_LOG = "access-log.jsonl"
 _BASE_MAP_BYTES = 50 * 2**20

@@ -66,6 +66,12 @@ class Encoded(NamedTuple):
         return Encoded(self.records[chosen], self.extras[chosen], self.behaviours, self.surprises)
 
 
+def straight_km(ones: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """The straight lines between two arrays of records; NaN where a place is unknown."""
+    lengths: np.ndarray = np.sqrt(sum((ones[axis] - others[axis]) ** 2 for axis in "xyz"))
+    return lengths
+
+
 @inlined
 def squared_km(one: np.void, other: np.void) -> np.float32:
     """The squared straight line between two records; NaN where a place is unknown."""

@@ -1,9 +1,7 @@
 """A worker: its stages on a thread each, kept going through outages."""
 
-import gc
 import random
 import signal
-import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -15,6 +13,7 @@ from caselink.schemas.errors import CaselinkError
 from caselink.schemas.settings import Settings
 from caselink.workers import metrics
 from caselink.workers.health import Health
+from caselink.workers.interpreter import tune_interpreter
 from caselink.workers.logs import log
 from caselink.workers.loop import run_stage
 from caselink.workers.outage import Outage
@@ -177,12 +176,3 @@ class Worker:
                 next_tidy = time.monotonic() + min(_TIDY_SECONDS, self._settings.erasure_seconds * SEGMENT_SHARE)
             self.health.beat("upkeep")
             self._stop.wait(_UPKEEP_SECONDS)
-
-
-def tune_interpreter() -> None:
-    """For a long-running process of our own, once it has loaded. A library must not call it."""
-    # A batch makes thousands of objects, so by default the collector would run all the time, and stall alerts.
-    gc.freeze()
-    gc.set_threshold(20_000, 2, 20)
-    # Kafka's network threads need the interpreter for a moment at each step of a transaction.
-    sys.setswitchinterval(0.001)

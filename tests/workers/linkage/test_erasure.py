@@ -1,6 +1,7 @@
 """After an erasure, every store is searched for what was found there before."""
 
 import base64
+import time
 
 import redis
 
@@ -13,7 +14,7 @@ from caselink.workers.transport.interface import Message
 from tests.services import files_holding, wait_until
 from tests.workers.linkage.outcome import erasure, linked, names, verdict, work
 
-ERASURE_SECONDS = 20
+ERASURE_SECONDS = 30
 
 
 def test_nothing_of_an_erased_report_is_left_in_any_file(either, model, reports, request):
@@ -71,9 +72,10 @@ def test_nothing_of_an_erased_report_is_left_in_any_file(either, model, reports,
         brief = either.model_copy(update={"erasure_days": ERASURE_SECONDS / DAY_SECONDS})
         with linkage_worker(model, brief) as worker:
             client.publish([erasure(report_id)])
+            deadline = time.monotonic() + ERASURE_SECONDS
             worker.wait_until_idle(120)
             assert not any(store == "redis" for store, _ in search())
-            wait_until(lambda: not search(), "every store to forget", seconds=120, pause=1)
+            wait_until(lambda: not search(), "every store to forget", seconds=deadline - time.monotonic(), pause=0.5)
 
         # A new worker can read the compacted topics, and everything else is still there.
         for snapshot in list(either.data.glob("*snapshots/*")):

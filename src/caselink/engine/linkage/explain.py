@@ -18,7 +18,7 @@ from caselink.engine.linkage.rescore import DECIMALS
 from caselink.engine.linkage.retrieve import BATCH
 from caselink.engine.linkage.wording import Amounts, Explained, word
 from caselink.index.machine import compiled, one_at_a_time
-from caselink.index.records import MINUTES_A_DAY, Encoded
+from caselink.index.records import MINUTES_A_DAY, Encoded, straight_km
 from caselink.schemas.findings import Evidence
 
 BEHAVIOURS_LISTED = 12
@@ -127,7 +127,7 @@ def _share_out(reports: Encoded, others: Encoded, log_odds: np.ndarray, quirk: n
 
 def _apart(model: LinkageModel, one: np.ndarray, other: np.ndarray) -> tuple[list[float | None], list[float]]:
     """Kilometres between the places of two arrays of records, and days between their windows."""
-    straight_km = np.sqrt(sum(np.square(one[axis].astype(float) - other[axis]) for axis in "xyz")).tolist()
-    km = [None if math.isnan(each) else round(surface_km(each, model.place_kind), 3) for each in straight_km]
+    straight = straight_km(one, other).tolist()
+    km = [None if math.isnan(each) else round(surface_km(each, model.place_kind), 3) for each in straight]
     minutes = np.abs(one["minute"] - other["minute"]) - (one["window_minutes"] + other["window_minutes"]) / 2
     return km, (np.maximum(minutes, 0) / MINUTES_A_DAY).round(3).tolist()

@@ -78,7 +78,9 @@ class Announcement:
             else:
                 self.series += self._book.link(name, [])
 
-        self._visit(arrivals, self._findings.over_threshold(self._findings.score(arrivals, logged=True)), revise)
+        for start in range(0, len(arrivals), _VISITED_AT_ONCE):
+            some = arrivals[start : start + _VISITED_AT_ONCE]
+            self._visit(some, self._findings.over_threshold(self._findings.score(some, logged=True)), revise)
 
     def _visit(
         self, arrivals: Sequence[int], over_threshold: list[int], visit: Callable[[int, str, list[Explained]], None]

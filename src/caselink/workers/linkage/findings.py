@@ -26,6 +26,9 @@ class Scored(NamedTuple):
     top_scores: np.ndarray
 
 
+_NONE_SCORED = Scored(np.zeros(0, int), np.zeros(0))
+
+
 class Findings:
     """A list's version is a place in the ledger, so a write made from an older index never replaces a newer one."""
 
@@ -43,30 +46,11 @@ class Findings:
         fenced worker could replace a list after an erasure had been swept out of it. If the mentions of the lists now
         stored are `logged` already, they are not logged again: the logs would grow with every correction.
         """
-        replica, entries, pairs, scored, best = self._replica, [], [], [], []
-        for start in range(0, len(arrivals), _SLICE):
-            with replica.lock:
-                version = first_version or replica.register.sequence
-                live, history = self._held(arrivals[start : start + _SLICE])
-                lines = [self._no_candidates(report_id) for report_id in history.values()]
-                if live:
-                    matches = self._match(live)
-                    lines += matches.lines()
-                    if self.explains and len(replica.explained) < _MOST_EXPLAINED and (first_version or logged):
-                        replica.explained |= _by_arrival(live, matches)
-                    rows, columns = np.nonzero(matches.arrivals >= 0)
-                    pairs.append(np.column_stack([matches.arrivals[rows, columns], np.array(list(live))[rows]]))
-                    scored += list(live)
-                    best += matches.scores[:, 0].tolist()
-            keys = map(report_key, [*history.values(), *live.values()])
-            entries += [Entry(key, line, version) for key, line in zip(keys, lines, strict=True)]
-        if pairs:  # First, so that no list is ever stored without its mentions.
-            mentions = np.concatenate(pairs)
-            if logged:
-                mentions = mentions[~self._in_stored_lists(mentions)]
-            self._store.append(_logs(mentions.astype(_ARRIVAL)))
-        self._store.put(entries, replace=first_version is None)
-        return Scored(np.array(scored, int), np.array(best))
+        parts = [
+            self._score_slice(arrivals[start : start + _SLICE], first_version, logged)
+            for start in range(0, len(arrivals), _SLICE)
+        ]
+        return Scored(*map(np.concatenate, zip(_NONE_SCORED, *parts, strict=True)))
 
     def alerts(self, arrivals: Sequence[int]) -> dict[int, list[Explained]]:
         """Those of these reports that have candidates over the threshold now, explained."""
@@ -123,6 +107,29 @@ class Findings:
         for end in range(stop, 0, -_SLICE):  # The newest first, since those are the ones that get looked up.
             self.score(range(max(0, end - _SLICE), end))
             yield
+
+    def _score_slice(self, arrivals: Sequence[int], first_version: int | None, logged: bool) -> Scored:
+        replica = self._replica
+        with replica.lock:
+            version = first_version or replica.register.sequence
+            live, history = self._held(arrivals)
+            lines, scored = [self._no_candidates(report_id) for report_id in history.values()], _NONE_SCORED
+            if live:
+                matches = self._match(live)
+                lines += matches.lines()
+                scored = Scored(np.array(list(live)), matches.scores[:, 0])
+                if self.explains and len(replica.explained) < _MOST_EXPLAINED and (first_version or logged):
+                    replica.explained |= _by_arrival(live, matches)
+        if live:  # First, so that no list is ever stored without its mentions.
+            rows, columns = np.nonzero(matches.arrivals >= 0)
+            mentions = np.column_stack([matches.arrivals[rows, columns], scored.arrivals[rows]])
+            if logged:
+                mentions = mentions[~self._in_stored_lists(mentions)]
+            self._store.append(_logs(mentions.astype(_ARRIVAL)))
+        keys = map(report_key, [*history.values(), *live.values()])
+        entries = [Entry(key, line, version) for key, line in zip(keys, lines, strict=True)]
+        self._store.put(entries, replace=first_version is None)
+        return scored
 
     def _in_stored_lists(self, mentions: np.ndarray) -> np.ndarray:
         with self._replica.lock:

@@ -1,10 +1,7 @@
 """What publishing has announced so far, restored from its changelog. A snapshot spares reading most of that."""
 
-import gc
 import io
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any, BinaryIO
 
 import orjson
@@ -12,6 +9,7 @@ import orjson
 from caselink.engine.series.book import SeriesBook
 from caselink.schemas.errors import CaselinkError
 from caselink.schemas.settings import Settings
+from caselink.workers.interpreter import without_collection
 from caselink.workers.linkage import alerting
 from caselink.workers.linkage.jobs import Job
 from caselink.workers.linkage.ledger import decode, encode
@@ -44,7 +42,7 @@ class Published:
         """Call it once, and only as the owner."""
         self._changelog, changed = self._transport.identity(LINKAGE_STATE), dict[str, bytes | None]()
         end = self._transport.ends([LINKAGE_STATE])[_PLACE]
-        with _without_collection():
+        with without_collection():
             saved = self._file.load(lambda file: self._read(file, end)) or {}
             self._offset = self._saved_offset = saved.get("offset", 0)
             self.sequence, self.latest_series = saved.get("sequence", 0), saved.get("series", [])
@@ -91,7 +89,7 @@ class Published:
             self._saved_offset = self._offset
 
     def _write(self, file: BinaryIO) -> None:
-        with _without_collection():
+        with without_collection():
             fields = {
                 "changelog": self._changelog,
                 "offset": self._offset,
@@ -113,15 +111,3 @@ class Published:
         if time.time() - fields["committed_at"] > min(self._lifetime_seconds, fields["lifetime_seconds"]):
             raise CaselinkError("The snapshot is too old to be brought up to date.")
         return fields
-
-
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """The collector would search millions of new objects again and again, and find no garbage."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()

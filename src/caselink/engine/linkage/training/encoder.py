@@ -15,7 +15,7 @@ from caselink.engine.linkage.training.labels import Labels
 from caselink.engine.linkage.training.style import Style, fit_style
 from caselink.engine.linkage.vocabulary import Vocabulary
 from caselink.engine.torching import export
-from caselink.index.records import MINUTES_A_DAY
+from caselink.index.records import MINUTES_A_DAY, straight_km
 from caselink.index.rough import NEAR_KM, SOON_DAYS
 from caselink.schemas.events import Report
 from caselink.schemas.progress import Progress
@@ -92,6 +92,6 @@ def behaviour_matrix(reports: Sequence[Report], vocabulary: Vocabulary) -> spars
 def geo_time(reports: Sequence[Report], frame: Frame, pairs: np.ndarray) -> np.ndarray:
     """Log distance and log time gap (pairs, 2), which the autoencoder's decoder takes."""
     one, other = (place_and_time([reports[row] for row in rows], frame).records for rows in pairs.T)
-    km = np.sqrt(sum((one[axis] - other[axis]) ** 2 for axis in "xyz"))
+    km = straight_km(one, other)
     days = abs(one["minute"] - other["minute"]) / MINUTES_A_DAY
     return np.log(np.column_stack([km + NEAR_KM, days + SOON_DAYS]))

@@ -6,7 +6,7 @@ from scipy import optimize, special
 from caselink.engine.linkage.evidence import COLUMN
 from caselink.engine.linkage.retrieve import Retriever
 from caselink.engine.linkage.training.labels import Labels
-from caselink.index.records import Encoded
+from caselink.index.records import Encoded, straight_km
 from caselink.index.rough import LOG_DAYS_KNOTS, LOG_KM_KNOTS, NEAR_KM, RoughWeights
 
 _MOST_LINKS, _STRANGERS = 6_000, 40
@@ -20,7 +20,7 @@ def neutral_km(held: Encoded, random: np.random.Generator) -> float:
     if len(placed) < 2:
         return RoughWeights().unknown_km
     one, other = held.records[random.choice(placed, (2, _RANDOM_PAIRS))]
-    km = np.sqrt(sum((one[axis] - other[axis]) ** 2 for axis in "xyz")) + NEAR_KM
+    km = straight_km(one, other) + NEAR_KM
     # The floor stops one shared address from making every unknown place look close.
     return round(float(max(1 / np.mean(1 / km), np.median(km) / 4)), 3)
 
