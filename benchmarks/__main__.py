@@ -38,11 +38,7 @@ def _sized(folder: Path, count: int, *kind: tuple[str, Any]) -> Reports:
 
 def _link(data: Reports, compared: int) -> dict[str, Any]:
     _apart(getattr, data, "home")  # Simulates the data, if it is not there yet.
-    return (
-        {"reports": data.count}
-        | _apart(linking.ours, data)
-        | (_apart(linking.peers, data, compared) if compared else {})
-    )
+    return {"reports": data.count} | _apart(linking.compare, data, compared)
 
 
 def link(folder: Path) -> Rows:

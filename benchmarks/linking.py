@@ -1,7 +1,12 @@
-"""`link` and the Python API against the peers, on the same simulated reports in the same run."""
+"""`link` and the Python API against the peers, on the same simulated reports in the same run.
+
+Each takes its turn in every round, so that a machine whose speed wanders treats them alike. A figure is the median.
+"""
 
 import gc
 from collections import deque
+from collections.abc import Callable
+from statistics import median
 from typing import Any
 
 import psutil
@@ -16,55 +21,74 @@ from caselink.workers.interpreter import tune_interpreter
 
 TOP = 100
 _SINGLES, _SPLINK_SINGLES = 1_000, 10
-_REPEATS = 3
+_ROUNDS = 5
 
 
-def ours(data: Reports) -> dict[str, Any]:
+class Ours:
     """What `caselink link` does for each new report: read, validate, encode, index, retrieve, rescore and write."""
-    model, out = LinkageModel.load(data.model), data.home / "caselink.jsonl"
-    deque(link_file(Linker(model), data.new, TOP), 0)  # Loads the compiled code, which is start-up.
-    tune_interpreter()
-    figures: dict[str, Any] = {"link_us": float("inf")}
-    for repeat in range(_REPEATS if data.count <= 1_000_000 else 1):
-        linker, before = Linker(model), psutil.Process().memory_info().rss
-        history = data.count - data.new_count
-        figures["load_us"] = microseconds(lambda: deque(load_reports(linker, data.history), 0), history)  # noqa: B023
-        out.unlink(missing_ok=True)
-        lines = (line for matches in link_file(linker, data.new, TOP) for line in matches.lines())
-        figures["link_us"] = min(figures["link_us"], microseconds(lambda: write_lines(out, lines), data.new_count))  # noqa: B023
-        if not repeat:
-            figures["bytes_a_report"] = round((psutil.Process().memory_info().rss - before) / data.count)
 
-    # The same reports again through the API, as if they had never come.
-    new = read_reports(data.new)
-    gc.freeze()
-    singles = new[:_SINGLES]
-    linker.erase([report.report_id for report in new])
-    figures["api_one_us"] = microseconds(lambda: [linker.link([one]).findings() for one in singles], len(singles))
-    rest = new[len(singles) :]
-    figures["api_batch_us"] = microseconds(lambda: linker.link(rest).findings(), len(rest))
-    figures["hit@10"] = data.hit_at_10(out)
-    return figures
+    def __init__(self, data: Reports) -> None:
+        self._data, self._model = data, LinkageModel.load(data.model)
+        self.out = data.home / "caselink.jsonl"
+        self.linker = Linker(self._model)
+        deque(link_file(self.linker, data.new, TOP), 0)  # Loads the compiled code, which is start-up.
+        tune_interpreter()
+
+    def load(self) -> float:
+        """Starts afresh from the history."""
+        data, self.linker = self._data, Linker(self._model)
+        return microseconds(lambda: deque(load_reports(self.linker, data.history), 0), data.count - data.new_count)
+
+    def link(self) -> float:
+        self.out.unlink(missing_ok=True)
+        lines = (line for matches in link_file(self.linker, self._data.new, TOP) for line in matches.lines())
+        return microseconds(lambda: write_lines(self.out, lines), self._data.new_count)
+
+    def api(self) -> dict[str, float]:
+        """The new reports again, as if they had never come."""
+        new, linker = read_reports(self._data.new), self.linker
+        gc.freeze()
+        singles, rest = new[:_SINGLES], new[_SINGLES:]
+        linker.erase([report.report_id for report in new])
+        return {
+            "api_one_us": microseconds(lambda: [linker.link([one]).findings() for one in singles], len(singles)),
+            "api_batch_us": microseconds(lambda: linker.link(rest).findings(), len(rest)),
+        }
 
 
-def peers(data: Reports, count: int) -> dict[str, Any]:
-    """On the first `count` new reports. Reading and encoding them is not charged to a peer, nor are probabilities."""
+def compare(data: Reports, count: int) -> dict[str, Any]:
+    """The peers, if `count` is not 0, link that many. They are not charged for reading, encoding or probabilities."""
+    ours, before = Ours(data), psutil.Process().memory_info().rss
+    figures: dict[str, Any] = {"load_us": ours.load(), "link_us": ours.link()}
+    figures["bytes_a_report"] = round((psutil.Process().memory_info().rss - before) / data.count)
+    if count:
+        turns = _peers(data, count, figures)
+        gc.freeze()
+        rounds: dict[str, list[float]] = {name: [] for name in ("link", *turns)}
+        for _ in range(_ROUNDS):
+            ours.load()
+            for name, turn in {"link": ours.link, **turns}.items():
+                rounds[name].append(turn())
+        figures |= {f"{name}_us": median(costs) for name, costs in rounds.items()} | {"rounds": rounds}
+        figures |= {f"{name}_hit@10": data.hit_at_10(data.home / f"{name}.jsonl") for name in turns}
+        figures |= {"compared": count, "our_hit@10": data.hit_at_10(ours.out, count)}
+    return figures | ours.api() | {"hit@10": data.hit_at_10(ours.out)}
+
+
+def _peers(data: Reports, count: int, figures: dict[str, Any]) -> dict[str, Callable[[], float]]:
+    """Each peer's turn. Splink's cost for one report at a time goes into `figures`."""
     from benchmarks.peers.fellegi_sunter import Splink
     from benchmarks.peers.scan import Scan
     from benchmarks.peers.table import load
 
-    table, out = load(data), data.home / "peer.jsonl"
-    figures: dict[str, Any] = {"compared": count, "our_hit@10": data.hit_at_10(data.home / "caselink.jsonl", count)}
-    scan, repeats = Scan(table), range(_REPEATS)
-    figures["scan_us"] = min(microseconds(lambda: write_lines(out, scan.lines(count, TOP)), count) for _ in repeats)
-    figures["scan_hit@10"] = data.hit_at_10(out)
+    def turn(name: str, lines: Callable[[], Any]) -> Callable[[], float]:
+        return lambda: microseconds(lambda: write_lines(data.home / f"{name}.jsonl", lines()), count)
+
+    table, turns = load(data), {}
     if not data.kind:  # Blocking on place scores every pair where places are missing or the same.
         splink = Splink(table)
-        arrivals = splink.arrivals(0, count)
-        figures["splink_us"] = min(
-            microseconds(lambda: write_lines(out, splink.lines(arrivals, TOP)), count) for _ in repeats
-        )
-        figures["splink_hit@10"] = data.hit_at_10(out)
-        singles = [splink.arrivals(skip, 1) for skip in range(_SPLINK_SINGLES)]
+        arrivals, singles = splink.arrivals(0, count), [splink.arrivals(skip, 1) for skip in range(_SPLINK_SINGLES)]
         figures["splink_one_us"] = microseconds(lambda: [list(splink.lines(one, 10)) for one in singles], len(singles))
-    return figures
+        turns["splink"] = turn("splink", lambda: splink.lines(arrivals, TOP))
+    scan = Scan(table)
+    return turns | {"scan": turn("scan", lambda: scan.lines(count, TOP))}

@@ -1,7 +1,8 @@
+import faiss
 import numpy as np
 import pytest
 
-from caselink.index.latent import BLOCK, SEGMENT, LatentIndex, fit_centroids
+from caselink.index.latent import BLOCK, SEGMENT, LatentIndex, _nearest, fit_centroids
 from caselink.index.records import LATENT_WIDTH, Encoded
 
 
@@ -42,3 +43,12 @@ def test_a_changed_report_leaves_the_index():
     reports.extras["behaviour_count"][7] = 0
     index.changed(np.array([7]))
     assert index.search(reports, *query)[0, 0] not in (7, -1)
+
+
+def test_a_vector_is_sought_in_the_list_that_faiss_would_choose():
+    latents = held(3_000, 127).extras["latent"]
+    centroids, vectors = fit_centroids(latents, 0), latents.astype(np.float32)
+    exact = faiss.IndexFlatL2(LATENT_WIDTH)
+    exact.add(centroids)
+    chosen = centroids[_nearest(centroids.T.copy(), vectors)]
+    assert len(centroids) > 256 and (((vectors - chosen) ** 2).sum(axis=1) == exact.search(vectors, 1)[0][:, 0]).all()

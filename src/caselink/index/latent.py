@@ -6,7 +6,9 @@ batch. An index covers one segment of arrivals, and is rebuilt from the records 
 
 import faiss
 import numpy as np
+from faiss.contrib.ivf_tools import add_preassigned
 
+from caselink.index.machine import compiled
 from caselink.index.records import LATENT_WIDTH, Encoded
 
 BLOCK = 128
@@ -14,7 +16,8 @@ BLOCK = 128
 SEGMENT = 256 * BLOCK
 SEGMENTS_SEARCHED = 2
 _SEGMENTS_KEPT = 4
-_LISTS = 128
+_LIST_BITS = 9
+_LISTS = 1 << _LIST_BITS
 
 
 def fit_centroids(latents: np.ndarray, seed: int) -> np.ndarray:
@@ -33,6 +36,7 @@ class LatentIndex:
     def __init__(self, centroids: np.ndarray) -> None:
         self._quantiser = faiss.IndexFlatL2(LATENT_WIDTH)
         self._quantiser.add(centroids)
+        self._centroids = centroids.T.copy()
         self._segments: dict[int, tuple[faiss.IndexIVFFlat, int]] = {}
         """Each segment's index, and the arrival that it has been filled up to."""
 
@@ -51,11 +55,16 @@ class LatentIndex:
         for block in sorted(set(blocks.tolist()) - {0}) if count else ():
             rows, stop = blocks == block, block * BLOCK
             vectors = latents[rows].astype(np.float32)
+            lists, distances = _nearest(self._centroids, vectors), np.zeros((len(vectors), count), np.float32)
             earlier = faiss.SearchParametersIVF(sel=faiss.IDSelectorRange(0, stop, True))  # type: ignore[call-arg]
             newest = (stop - 1) // SEGMENT
             for back in range(min(SEGMENTS_SEARCHED, newest + 1)):
-                index = self._filled(held, newest - back, stop)
-                nearest[rows, back] = index.search(vectors, count, params=earlier)[1]
+                index, found = self._filled(held, newest - back, stop), np.empty((len(vectors), count), np.int64)
+                # The Python wrapper takes no selector. A flat index never reads the distances to the centroids.
+                pointers = map(faiss.swig_ptr, (lists, distances, distances, found))
+                search = index.search_preassigned_c  # type: ignore[attr-defined]
+                search(len(vectors), faiss.swig_ptr(vectors), count, *pointers, False, earlier)
+                nearest[rows, back] = found
         faiss.omp_set_num_threads(threads)
         return nearest.reshape(len(latents), SEGMENTS_SEARCHED * count)
 
@@ -65,10 +74,26 @@ class LatentIndex:
         else:
             index, done = faiss.IndexIVFFlat(self._quantiser, LATENT_WIDTH, self._quantiser.ntotal), segment * SEGMENT
         stop = min(stop, (segment + 1) * SEGMENT)
-        if done < stop:
-            arrivals = done + np.flatnonzero(held.extras["behaviour_count"][done:stop])
-            index.add_with_ids(held.extras["latent"][arrivals].astype(np.float32), arrivals)
+        for start in range(done, stop, BLOCK):
+            arrivals = start + np.flatnonzero(held.extras["behaviour_count"][start : start + BLOCK])
+            vectors = held.extras["latent"][arrivals].astype(np.float32)
+            add_preassigned(index, vectors, _nearest(self._centroids, vectors), arrivals)
         self._segments[segment] = index, max(done, stop)
         if len(self._segments) > _SEGMENTS_KEPT:
             del self._segments[next(iter(self._segments))]
         return index
+
+
+@compiled
+def _nearest(centroids: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    """Each vector's list, from centroids (LATENT_WIDTH, lists). FAISS takes them one at a time, and for each segment."""
+    lists = np.empty(len(vectors), np.int64)
+    for index, vector in enumerate(vectors):
+        best = np.int32(2**31 - 1)
+        for number in range(centroids.shape[1]):
+            squared = np.float32(0)
+            for axis in range(LATENT_WIDTH):
+                squared += (vector[axis] - centroids[axis, number]) ** 2
+            best = min(best, np.int32(np.int32(squared) << _LIST_BITS | number))
+        lists[index] = best & (_LISTS - 1)
+    return lists

@@ -61,6 +61,21 @@ def count_bits(typing: Any, word: Any) -> Any:
 
 
 @_instruction
+def at_least(typing: Any, levels: Any, start: Any, cut: Any) -> Any:
+    """A bit for each of the 64 int16 `levels` from `start` on, set where it is at least `cut`."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = ir.VectorType(ir.IntType(16), 64)
+        data = context.make_array(levels)(context, builder, arguments[0]).data
+        vector = builder.load(builder.bitcast(builder.gep(data, [arguments[1]]), kind.as_pointer()), align=2)
+        cuts = builder.insert_element(kind(None), arguments[2], cgutils.int32_t(0))
+        cuts = builder.shuffle_vector(cuts, cuts, ir.VectorType(cgutils.int32_t, 64)(None))
+        return builder.bitcast(builder.icmp_signed(">=", vector, cuts), ir.IntType(64))
+
+    return types.uint64(levels, types.int64, types.int16), emit
+
+
+@_instruction
 def one_at_a_time(typing: Any) -> Any:
     """Keeps the loop around it from being vectorised. Looking up a table is slower that way on most processors."""
 
@@ -68,6 +83,28 @@ def one_at_a_time(typing: Any) -> Any:
         builder.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], side_effect=True)
 
     return types.void(), emit
+
+
+@_instruction
+def copy_start(typing: Any, target: Any, source: Any) -> Any:
+    """Fills one record with the first bytes of a longer one, in one move rather than a field at a time."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        cgutils.raw_memcpy(builder, arguments[0], arguments[1], cgutils.intp_t(target.size), 1)
+
+    return types.void(target, source), emit
+
+
+@_instruction
+def make_gap(typing: Any, array: Any, start: Any, stop: Any) -> Any:
+    """Moves `array[start:stop]` up by one place. numba would do that through a temporary copy."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        held, count = context.make_array(array)(context, builder, arguments[0]), builder.sub(arguments[2], arguments[1])
+        source = builder.gep(held.data, [arguments[1]])
+        cgutils.raw_memmove(builder, builder.gep(source, [cgutils.intp_t(1)]), source, count, held.itemsize)
+
+    return types.void(array, types.int64, types.int64), emit
 
 
 @_instruction

@@ -88,9 +88,14 @@ def likely_gap_days(one: np.void, other: np.void) -> np.float32:
 
 
 @inlined
-def style_log_ratio(one: np.void, other: np.void) -> np.float32:
+def style_product(one: np.void, other: np.void) -> np.int32:
+    """The dot product of two styles, in their steps."""
+    return np.int32(dot_bytes(one["style"], other["style"]))
+
+
+@inlined
+def style_log_ratio(one: np.void, other: np.void, product: np.int32) -> np.float32:
     """How much likelier two styles are from one offender than from two. No behaviours is no evidence."""
-    product = dot_bytes(one["style"], other["style"])
     ratio = np.float32(product) * np.float32(STYLE_STEP**2) + one["style_bias"] + other["style_bias"]
     ratio = ratio if ratio < STYLE_LIMIT else np.float32(STYLE_LIMIT)
     return ratio if one["style_bias"] * other["style_bias"] != 0 else np.float32(0)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import BaseModel
 
-from caselink.index.machine import count_bits, inlined
-from caselink.index.records import likely_gap_days, squared_km, style_log_ratio
+from caselink.index.machine import compiled, copy_start, count_bits, in_place, inlined, one_at_a_time, prefetch
+from caselink.index.records import RECORD, likely_gap_days, squared_km, style_log_ratio, style_product
 
 NEAR_KM = 0.1
 """Added to distances before their logarithm: addresses are no more exact than this."""
@@ -17,6 +17,11 @@ LOG_KM_KNOTS = np.log(NEAR_KM) + np.arange(12)
 LOG_DAYS_KNOTS = np.log(SOON_DAYS) + np.arange(12)
 
 _DROPPED_BITS = 21  # A float32's first 11 bits index a table, in steps of a quarter of a doubling.
+_LOOKAHEAD = 128
+
+_SKETCH = np.dtype([*RECORD.descr[:6], ("product", "i4"), ("quirks", "i4")], align=True)
+"""The start of a record, then what its style and its quirks have in common with another's."""
+_SKETCHES = 64
 
 
 class Rough(NamedTuple):
@@ -57,11 +62,47 @@ def _slot(value: np.float32) -> np.uint32:
     return np.uint32(np.float32(value).view(np.uint32) >> np.uint32(_DROPPED_BITS))
 
 
-@inlined
-def rough_score(rough: Rough, one: np.void, other: np.void) -> np.float32:
-    """Place, time, style and shared quirks, each taken alone."""
-    quirks = count_bits(one["quirks"][0] & other["quirks"][0]) + count_bits(one["quirks"][1] & other["quirks"][1])
-    behaviour = rough.style * style_log_ratio(one, other) + rough.quirk * np.float32(np.int32(quirks))
-    return behaviour + (
-        rough.by_squared_km[_slot(squared_km(one, other))] + rough.by_gap_days[_slot(likely_gap_days(one, other))]
-    )
+class Room(NamedTuple):
+    """What `rough_scores` works in."""
+
+    sketches: np.ndarray
+    km_slots: np.ndarray
+    days_slots: np.ndarray
+
+
+@compiled
+def room_for_scores() -> Room:
+    """Small enough to stay in the nearest cache."""
+    return Room(np.empty(_SKETCHES, _SKETCH), np.empty(_SKETCHES, np.uint32), np.empty(_SKETCHES, np.uint32))
+
+
+@in_place
+def rough_scores(
+    rough: Rough, one: np.void, records: np.ndarray, arrivals: np.ndarray, room: Room, scores: np.ndarray
+) -> None:
+    """Fills `scores` from place, time, style and shared quirks, each taken alone.
+
+    The scattered records are first copied side by side, so that the sums can be done many at a time.
+    """
+    sketches, km_slots, days_slots = room
+    last, first_quirks, second_quirks = len(arrivals) - 1, one["quirks"][0], one["quirks"][1]
+    for arrival in arrivals[:_LOOKAHEAD]:
+        prefetch(records, arrival)
+    for start in range(0, len(arrivals), len(sketches)):
+        some = scores[start : min(start + len(sketches), len(arrivals))]
+        for index in range(len(some)):
+            prefetch(records, arrivals[np.uint64(min(start + index + _LOOKAHEAD, last))])
+            other, sketch = records[np.uint64(arrivals[np.uint64(start + index)])], sketches[index]
+            copy_start(sketch, other)
+            sketch["product"] = style_product(one, other)
+            sketch["quirks"] = count_bits(first_quirks & other["quirks"][0]) + count_bits(
+                second_quirks & other["quirks"][1]
+            )
+        for index in range(len(some)):
+            sketch = sketches[index]
+            style = style_log_ratio(one, sketch, sketch["product"])
+            some[index] = rough.style * style + rough.quirk * np.float32(sketch["quirks"])
+            km_slots[index], days_slots[index] = _slot(squared_km(one, sketch)), _slot(likely_gap_days(one, sketch))
+        for index in range(len(some)):
+            one_at_a_time()
+            some[index] += rough.by_squared_km[km_slots[index]] + rough.by_gap_days[days_slots[index]]

@@ -6,14 +6,14 @@ import numpy as np
 
 from caselink.index.channels import LEVELS, Among, gather, room_for_searches
 from caselink.index.latent import BLOCK
-from caselink.index.machine import compiled, in_place, inlined, prefetch
+from caselink.index.machine import at_least, compiled, count_bits, in_place, inlined
 from caselink.index.records import Encoded, latent_distance
-from caselink.index.rough import Rough, rough_score
+from caselink.index.rough import Rough, room_for_scores, rough_scores
 from caselink.index.sorted_keys import Tree
 
 SHORTLIST = 128
 _SCORE_LEVELS = 1024
-_LOOKAHEAD = 48
+_AT_ONCE = 64
 
 
 class Shortlists(NamedTuple):
@@ -40,18 +40,12 @@ def _distinct(pool: np.ndarray, seen: np.ndarray) -> int:
 
 
 @in_place
-def _score(rough: Rough, record: np.void, extra: np.void, held: Encoded, pool: np.ndarray, scores: np.ndarray) -> int:
-    """Scores the pool, drops reports of the same incident, and returns how many are left."""
-    count, last, records = 0, len(pool) - 1, held.records
-    for arrival in pool[:_LOOKAHEAD]:
-        prefetch(records, arrival)
+def _of_other_incidents(incident: np.uint64, records: np.ndarray, pool: np.ndarray, scores: np.ndarray) -> int:
+    """Closes the pool up over the reports of one incident, and returns how many are left."""
+    count = 0
     for position, arrival in enumerate(pool):
-        prefetch(records, pool[np.uint64(min(position + _LOOKAHEAD, last))])
-        other = records[np.uint64(arrival)]
-        pool[np.uint64(count)], scores[np.uint64(count)] = arrival, rough_score(rough, record, other)
-        count += (record["incident"] == 0) | (record["incident"] != other["incident"])
-    for position in range(count if rough.latent_alone else 0):
-        scores[position] = -latent_distance(extra, held.extras[pool[position]])
+        pool[np.uint64(count)], scores[np.uint64(count)] = arrival, scores[position]
+        count += records[np.uint64(arrival)]["incident"] != incident
     return count
 
 
@@ -63,10 +57,10 @@ def _in_order(score: np.float32) -> np.int32:
 
 
 @inlined
-def _at_least(levels: np.ndarray, cut: int) -> np.int32:
-    count = np.int32(0)
-    for index in range(len(levels)):
-        count = np.int32(count + (levels[index] >= np.int16(cut)))
+def _reaching(levels: np.ndarray, cut: int) -> int:
+    count = 0
+    for start in range(0, len(levels), _AT_ONCE):
+        count += count_bits(at_least(levels, start, cut))
     return count
 
 
@@ -79,21 +73,21 @@ def keep_best(pool: np.ndarray, scores: np.ndarray, best: np.ndarray) -> None:
     lowest = np.int32(_in_order(np.int32(least).view(np.float32))).view(np.float32)
     highest = np.int32(_in_order(np.int32(most).view(np.float32))).view(np.float32)
     scale = np.float32(_SCORE_LEVELS - 1) / (highest - lowest + np.float32(1e-3))
-    levels = np.empty(len(scores), np.int16)
+    levels = np.full(-(-len(scores) // _AT_ONCE) * _AT_ONCE, -1, np.int16)
     for index in range(len(scores)):
         levels[index] = np.int32((scores[index] - lowest) * scale)
     cut, half = 0, _SCORE_LEVELS // 2
     while half:
-        cut, half = cut + half * int(_at_least(levels, cut + half) >= len(best)), half // 2
-    room, kept = len(best) - _at_least(levels, cut + 1), 0
-    for position in range(len(levels)):
-        level = int(levels[position])
-        if level == cut and room:
-            level, room = level + 1, room - 1
-        if kept == len(best):
-            break
-        best[np.uint64(kept)] = pool[position]
-        kept += level > cut
+        cut, half = cut + half * (_reaching(levels, cut + half) >= len(best)), half // 2
+    ties, kept = len(best) - _reaching(levels, cut + 1), 0
+    for start in range(0, len(levels), _AT_ONCE):
+        bits = at_least(levels, start, cut)
+        while bits:
+            lower = bits - np.uint64(1)
+            position, bits = start + count_bits(lower & ~bits), bits & lower
+            ties -= levels[position] == cut
+            if levels[position] > cut or ties >= 0:
+                best[kept], kept = pool[position], kept + 1
     for position in range(kept, len(best)):
         best[position] = -1
 
@@ -131,7 +125,7 @@ def shortlist(
     the latent index doesn't see yet.
     """
     lists = Shortlists(np.empty((len(stops), size), np.int32), np.empty((len(stops), LEVELS + 1), np.float32))
-    scores, searches = np.empty(len(pool), np.float32), room_for_searches()
+    scores, searches, room = np.empty(len(pool), np.float32), room_for_searches(), room_for_scores()
     for index, record in enumerate(reports.records):
         stop, extra = stops[index], reports.extras[index]
         among = Among(first, stop, latest_minutes[(stop - 1) // BLOCK] if stop else 0)
@@ -142,7 +136,12 @@ def shortlist(
         for arrival in range(max(first, stop - max(newest, stop % BLOCK)), stop):
             pool[count] = arrival
             count += held.extras[arrival]["present"]
-        count = _score(rough, record, extra, held, pool[: _distinct(pool[:count], seen)], scores)
+        count = _distinct(pool[:count], seen)
+        rough_scores(rough, record, held.records, pool[:count], room, scores)
+        for position in range(count if rough.latent_alone else 0):
+            scores[position] = -latent_distance(extra, held.extras[pool[position]])
+        if record["incident"]:
+            count = _of_other_incidents(record["incident"], held.records, pool[:count], scores)
         usual, more = lists.arrivals[index, :SHORTLIST], lists.arrivals[index, SHORTLIST:]
         keep_best(pool[:count], scores[:count], usual)
         if len(more):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caselink.index.machine import Whole, in_place, inlined, prefetch, with_room
+from caselink.index.machine import Whole, in_place, inlined, make_gap, prefetch, with_room
 
 LEAF = 256
 _HALVES = (128, 64, 32, 16, 8, 4, 2, 1, 1)  # The steps of a search in a leaf, which can end just past a full one.
@@ -191,8 +191,7 @@ def _split(tree: Tree, slot: int, kept: int) -> None:
         tree.directory[used]["leaf"] = used
         tree.counts[1] += 1
     old, new = tree.directory[slot]["leaf"], tree.directory[used]["leaf"]
-    for later in range(used, slot + 1, -1):
-        tree.directory[later] = tree.directory[later - 1]
+    make_gap(tree.directory, slot + 1, used)
     tree.directory[slot + 1]["leaf"] = new
     tree.counts[0] += 1
     tree.leaves[old]["size"], tree.leaves[new]["size"] = kept, LEAF - kept
@@ -210,7 +209,7 @@ def _insert(tree: Tree, keys: np.ndarray, arrivals: np.ndarray, start: int, plac
     """Returns how far it got before it ran out of leaves."""
     for pair in range(start, len(keys)):
         key, arrival = keys[pair], np.int64(arrivals[pair])
-        if pair % len(places) == 0:  # Only to bring their leaves into the cache: each insertion moves the places.
+        if pair % _SOUGHT_AT_ONCE == 0:  # Only to bring their leaves into the cache: each insertion moves the places.
             seek_many(tree, keys[pair : pair + len(places)], arrival, places)
         if key < 0:
             continue
@@ -225,9 +224,8 @@ def _insert(tree: Tree, keys: np.ndarray, arrivals: np.ndarray, start: int, plac
                 slot, position = slot + 1, position - kept
         leaf = tree.directory[slot]["leaf"]
         state, leaf_keys, leaf_arrivals = tree.leaves[leaf], tree.keys[leaf], tree.arrivals[leaf]
-        for later in range(state["size"], position, -1):
-            target, source = np.uint64(later), np.uint64(later - 1)
-            leaf_keys[target], leaf_arrivals[target] = leaf_keys[source], leaf_arrivals[source]
+        make_gap(leaf_keys, position, state["size"])
+        make_gap(leaf_arrivals, position, state["size"])
         leaf_keys[position], leaf_arrivals[position] = key, arrival
         state["size"] += 1
         state["earliest"] = min(state["earliest"], arrival)

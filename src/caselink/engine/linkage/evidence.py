@@ -15,8 +15,9 @@ from caselink.index.records import (
     likely_gap_days,
     squared_km,
     style_log_ratio,
+    style_product,
 )
-from caselink.index.rough import NEAR_KM, SOON_DAYS, Rough, rough_score
+from caselink.index.rough import NEAR_KM, SOON_DAYS, Room, Rough, room_for_scores, rough_scores
 from caselink.index.shortlist import SHORTLIST, Shortlists
 from caselink.schemas.findings import Evidence
 
@@ -50,7 +51,7 @@ WEIGHT_STEP = 1 / 1024
 _USUAL_LATENT_DISTANCE = 13 * LATENT_STEPS  # Between two random latents: 4 deviations by L2, and 9 by L1.
 _ADDRESS_KM = 0.025
 _LONG_DAYS = 200
-_RARITY_SHIFT = 16
+_RARITY_SHIFT = 32
 _QUIRK_VARIANCE = 0.008
 _QUIRK_LIMIT = 12.0  # Codes come in clusters, such as a gun, shots and casings, so each further one says less.
 _FINEST_LOG_KM = float(np.log(channels.CELL_KM[0]))
@@ -98,13 +99,19 @@ def _series_slot(series: np.ndarray, name: np.int64) -> np.int64:
 
 @compiled
 def _solved_series(
-    held: Encoded, record: np.void, arrivals: np.ndarray, solved_before: int, rough: Rough, features: np.ndarray
+    held: Encoded,
+    record: np.void,
+    arrivals: np.ndarray,
+    solved_before: int,
+    rough: Rough,
+    room: Room,
+    features: np.ndarray,
 ) -> None:
     """For a solved candidate: how many more of its series are shortlisted, and how well the best of them does."""
     scores, slots, lowest = np.empty(SHORTLIST, np.float32), np.empty(SHORTLIST, np.int64), np.float32(np.inf)
-    for rank, arrival in enumerate(arrivals):
-        scores[rank] = rough_score(rough, record, held.records[arrival])
-        lowest = min(lowest, scores[rank])
+    rough_scores(rough, record, held.records, arrivals, room, scores)
+    for score in scores[: len(arrivals)]:
+        lowest = min(lowest, score)
     series, sizes = np.zeros(2 * SHORTLIST, np.int64), np.zeros(2 * SHORTLIST, np.int64)
     best, second = np.zeros(2 * SHORTLIST, np.float32), np.zeros(2 * SHORTLIST, np.float32)
     for rank, arrival in enumerate(arrivals):
@@ -124,17 +131,16 @@ def _solved_series(
 
 @in_place
 def _share_behaviours(
-    held: Encoded, arrivals: np.ndarray, lookup: np.ndarray, quirk: np.ndarray, features: np.ndarray
+    held: Encoded, arrivals: np.ndarray, rows: np.ndarray, worth: np.ndarray, features: np.ndarray
 ) -> None:
     """Notes what the behaviours are worth that each candidate has in common with the report."""
     behaviours, surprises = held.behaviours, held.surprises
     for rank, arrival in enumerate(arrivals):
-        extra, quirks, rarities = held.extras[np.uint64(arrival)], 0, 0
+        extra, total = held.extras[np.uint64(arrival)], 0
         for at in range(extra["first_behaviour"], extra["first_behaviour"] + extra["behaviour_count"]):
-            own = lookup[behaviours[np.uint64(at)]]
-            quirks += quirk[np.uint16(own) + surprises[np.uint64(at)]]
-            rarities += own >> _RARITY_SHIFT
+            total += worth[rows[behaviours[np.uint64(at)]] + surprises[np.uint64(at)]]
             one_at_a_time()
+        quirks, rarities = total & ((1 << _RARITY_SHIFT) - 1), total >> _RARITY_SHIFT
         features[rank, _SHARED_QUIRKS] = quirks * WEIGHT_STEP / (1 + quirks * (WEIGHT_STEP / _QUIRK_LIMIT))
         features[rank, _SHARED_RARITY] = rarities * WEIGHT_STEP
 
@@ -148,9 +154,11 @@ def compare(
     Only candidates that arrived before a report's `solved_before` have their labels read.
     """
     features = np.zeros((*lists.arrivals.shape, WIDTH), np.float32)
-    # For the report in hand, by behaviour: its rarity, above its row of the quirk weights. Zero where it is absent.
-    lookup = np.zeros(len(weights.rarity), np.uint32)
-    quirk, crowding = weights.quirk.ravel(), np.empty(channels.LEVELS + 1, np.float32)
+    # For the report in hand, by behaviour: where its row of `worth` starts. The first row, of zeros, is for absence.
+    rows = np.zeros(len(weights.rarity), np.uint32)
+    # By the other report's surprise at it: its rarity, above its quirk weight, so that one sum gives both.
+    worth = np.zeros((reports.extras["behaviour_count"].max() + 1) * LEVELS if len(reports.extras) else 0, np.int64)
+    room, crowding = room_for_scores(), np.empty(channels.LEVELS + 1, np.float32)
     for index, record in enumerate(reports.records):
         extra, arrivals = reports.extras[index], lists.arrivals[index]
         count, at_address, any_solved = 0, 0, False
@@ -159,17 +167,18 @@ def compare(
             prefetch(held.records, arrivals[count])
             count += 1
         for rank, arrival in enumerate(arrivals[:count]):
-            start = held.extras[arrival]["first_behaviour"]
-            prefetch(held.behaviours, start)
-            prefetch(held.behaviours, start + 32)
-            prefetch(held.surprises, start)
-            prefetch(held.surprises, start + 40)
+            start, length = held.extras[arrival]["first_behaviour"], held.extras[arrival]["behaviour_count"]
+            for at in (start, start + (length >> 1), start + length - 1):
+                prefetch(held.behaviours, at)
+                prefetch(held.surprises, at)
             at_address += int(rank < SHORTLIST and squared_km(record, held.records[arrival]) < _ADDRESS_KM**2)
             any_solved |= held.extras[arrival]["series"] != 0
         own = range(extra["first_behaviour"], extra["first_behaviour"] + extra["behaviour_count"])
-        for at in own:
-            group = reports.behaviours[at]
-            lookup[group] = weights.rarity[group] << _RARITY_SHIFT | reports.surprises[at] * LEVELS
+        for number, at in enumerate(own):
+            group, start = reports.behaviours[at], (number + 1) * LEVELS
+            rows[group], rarity, quirk = start, weights.rarity[group], weights.quirk[reports.surprises[at]]
+            for level in range(LEVELS):
+                worth[np.uint64(start + level)] = rarity << _RARITY_SHIFT | quirk[level]
         for level in range(len(crowding)):
             crowding[level] = np.log(lists.crowding[index, level])
 
@@ -197,14 +206,14 @@ def compare(
                 rough_log(at_address) if squared < _ADDRESS_KM**2 and at_address > 1 else np.float32(0),
                 np.float32(0),  # The shared behaviours come below, by when they have been fetched.
                 np.float32(0),
-                style_log_ratio(record, other),
+                style_log_ratio(record, other, style_product(record, other)),
                 # A report with no behaviours is taken to be ordinary, rather than close to everything.
                 latent_distance(extra, other_extra) if both else np.float32(_USUAL_LATENT_DISTANCE),
                 np.float32(np.sqrt(extra["surprise"] * other_extra["surprise"]) if both else weights.usual_surprise),
             )
             for column in range(WIDTH - 2):
                 features[index, rank, column] = row[column]
-        _share_behaviours(held, arrivals[:count], lookup, quirk, features[index])
+        _share_behaviours(held, arrivals[:count], rows, worth, features[index])
         for rank in range(count):
             one_at_a_time()
             for column in range(WIDTH - 2):
@@ -214,8 +223,8 @@ def compare(
 
         if any_solved:
             _solved_series(
-                held, record, arrivals[: min(count, SHORTLIST)], solved_before[index], rough, features[index]
+                held, record, arrivals[: min(count, SHORTLIST)], solved_before[index], rough, room, features[index]
             )
         for at in own:
-            lookup[reports.behaviours[at]] = 0
+            rows[reports.behaviours[at]] = 0
     return features

@@ -27,9 +27,9 @@ class Grounds(NamedTuple):
         """For the places in a ranking that `chosen` (reports, top) marks. Its reports are numbered from `first`."""
         rows, _ = places = np.nonzero(chosen)
         arrivals = ranking.arrivals[places]
+        picked = Ranking(arrivals, ranking.raw[places], ranking.rivals[places], ranking.crowd[rows, 0])
         features = pairs.features[rows, (pairs.arrivals[rows] == arrivals[:, None]).argmax(axis=1)]
-        scores, context = ranking.scores(calibration)[places], ranking.context(calibration)[places]
-        return cls(rows + first, arrivals, scores, context, features)
+        return cls(rows + first, arrivals, picked.scores(calibration), picked.context(calibration), features)
 
     @classmethod
     def joined(cls, parts: Sequence["Grounds"]) -> "Grounds":

@@ -7,7 +7,7 @@ import orjson
 
 from caselink.engine.linkage.rescore import DECIMALS
 from caselink.index.ids import Spelled, span, spell
-from caselink.index.machine import compiled, inlined, prefetch
+from caselink.index.machine import compiled, inlined, one_at_a_time, prefetch
 
 PROBABILITY_DECIMALS = 6
 
@@ -15,7 +15,9 @@ _OPEN = tuple(b'{"report_id":')
 _SCORE = tuple(b',"score":')
 _PROBABILITY = tuple(b',"probability":')
 _NULL = tuple(b"null")
+_ZERO = np.uint64(ord("0"))  # numba adds a signed and an unsigned integer as floats.
 _ROOM_BESIDES_ID = 96
+_LOOKAHEAD = 64
 
 
 def write_lines(
@@ -44,6 +46,7 @@ def _put(text: np.ndarray, at: int, letters: tuple[int, ...]) -> int:
 def _put_id(text: np.ndarray, at: int, ids: Spelled, position: int) -> int:
     start, length = span(ids, position)
     for offset in range(length):
+        one_at_a_time()  # Ids are short, and setting up vector instructions would take longer.
         text[np.uint64(at + offset)] = ids.text[np.uint64(start + offset)]
     return at + length
 
@@ -57,11 +60,11 @@ def _put_number(text: np.ndarray, at: int, value: float, decimals: int, scale: i
     while digits >= limit:
         whole, limit = whole + 1, limit * ten
     for offset in range(decimals):
-        text[np.uint64(at + whole + decimals - offset)] = ord("0") + digits % ten
+        text[np.uint64(at + whole + decimals - offset)] = _ZERO + digits % ten
         digits //= ten
     text[np.uint64(at + whole)] = ord(".")
     for offset in range(whole):
-        text[np.uint64(at + whole - 1 - offset)] = ord("0") + digits % ten
+        text[np.uint64(at + whole - 1 - offset)] = _ZERO + digits % ten
         digits //= ten
     return at + whole + 1 + decimals
 
@@ -77,13 +80,11 @@ def _write(
     calibrated: bool,
 ) -> tuple[np.ndarray, np.ndarray]:
     room = len(ids.text) + len(arrivals) * (len(middle) + _ROOM_BESIDES_ID)
-    for arrival in arrivals.ravel():
-        prefetch(held.spans, arrival)
-    for arrival in arrivals.ravel():
+    listed = arrivals.ravel()
+    for position, arrival in enumerate(listed):
+        prefetch(held.spans, listed[min(position + _LOOKAHEAD, len(listed) - 1)])
         if arrival >= 0:
-            start, length = span(held, arrival)
-            prefetch(held.text, start)
-            room += length + _ROOM_BESIDES_ID
+            room += span(held, arrival)[1] + _ROOM_BESIDES_ID
     text, ends, at = np.empty(room, np.uint8), np.empty(len(arrivals), np.int64), 0
     for index in range(len(arrivals)):
         at = _put_id(text, _put(text, at, _OPEN), ids, index)
@@ -92,7 +93,9 @@ def _write(
             at += 1
         opened = at
         for place in range(arrivals.shape[1]):
-            arrival = arrivals[index, place]
+            arrival, next_row = arrivals[index, place], arrivals[min(index + 1, len(arrivals) - 1), place]
+            if next_row >= 0:
+                prefetch(held.text, span(held, next_row)[0])
             if arrival < 0 or not held.spans[arrival]:  # A pad, or erased since it was matched.
                 continue
             text[np.uint64(at)] = ord(",")
