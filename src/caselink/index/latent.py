@@ -86,7 +86,7 @@ class LatentIndex:
 
 @compiled
 def _nearest(centroids: np.ndarray, vectors: np.ndarray) -> np.ndarray:
-    """Each vector's list, from centroids (LATENT_WIDTH, lists). FAISS takes them one at a time, and for each segment."""
+    """Each vector's list, from centroids (LATENT_WIDTH, lists). FAISS would take them one at a time."""
     lists = np.empty(len(vectors), np.int64)
     for index, vector in enumerate(vectors):
         best = np.int32(2**31 - 1)

@@ -45,6 +45,22 @@ def test_members_divide_the_partitions_and_one_that_lost_its_place_cannot_commit
             assert list(one.scan(OUT)) == []
 
 
+def test_a_reply_that_lands_as_a_poll_begins_is_not_left_waiting_behind_a_quiet_topic(served):
+    with open_transport(served) as transport, transport.reader([WIDE, OUT]) as reader:
+        fetcher, sent = reader._consumer._fetcher, []
+        send_fetches = fetcher.send_fetches
+
+        def just_after_a_reply():
+            transport.send([Message(OUT, None, b"news")])
+            wait_until(lambda: fetcher._completed_fetches, "the reply", pause=0.01)
+            sent.append(send_fetches())
+
+        wait_until(lambda: not reader.read(0) and fetcher.in_flight_fetches(), "a fetch to be waiting")
+        fetcher.send_fetches = just_after_a_reply
+        _, idle = fetcher.fetch_records(timeout_ms=60_000)
+        assert (sent, idle) == ([[]], False) and not fetcher._completed_fetches
+
+
 def test_a_ledger_that_would_expire_is_corrected_and_a_divided_one_refused(served, admin):
     ledger, state = (served.prefix + topic.name for topic in (topics.LEDGER, topics.LINKAGE_STATE))
     admin.create_topics({ledger: {"num_partitions": 1}, state: {"num_partitions": 2}}, wait_for_metadata=True)

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition, errors
+from kafka.future import Future
 
 from caselink.schemas.errors import CaselinkError
 from caselink.schemas.settings import Settings
@@ -59,7 +60,7 @@ class KafkaClients:
 
     def consumer(self, **config: Any) -> KafkaConsumer:
         """Reads committed records from the earliest, and commits nothing by itself."""
-        return KafkaConsumer(
+        consumer = KafkaConsumer(
             **self._common,
             **config,
             enable_auto_commit=False,
@@ -70,6 +71,8 @@ class KafkaClients:
             max_poll_records=1_000_000,
             metrics_enabled=False,
         )
+        _notice_every_reply(consumer._fetcher)
+        return consumer
 
     def producer(self, **config: Any) -> KafkaProducer:
         """Idempotent, and acknowledged by every replica."""
@@ -139,6 +142,23 @@ def close_producer(producer: KafkaProducer) -> None:
     with suppress(errors.KafkaError):
         producer.close(timeout=1)
     producer._sender.force_close()
+
+
+def _notice_every_reply(fetcher: Any) -> None:
+    """The client overlooks a reply that lands just as a poll begins, and its records then wait up to half a second.
+
+    It asks for the other partitions alone, and waits for that answer. So ask for nothing, and end the wait at once.
+    """
+    create, send = fetcher._create_fetch_requests, fetcher.send_fetches
+
+    def send_fetches() -> Any:
+        sent = send()
+        if fetcher._completed_fetches:
+            fetcher._fetch_futures.append(Future().success(None))
+        return sent
+
+    fetcher._create_fetch_requests = lambda: {} if fetcher._completed_fetches else create()
+    fetcher.send_fetches = send_fetches
 
 
 def _security(settings: Settings) -> dict[str, Any]:
