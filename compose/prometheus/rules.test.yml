@@ -109,7 +109,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: ticket, instance: a, outcome: set_aside}
             exp_annotations:
-              summary: "a could not use its snapshot, and rebuilt its index from the ledger."
+              summary: "a could not use a snapshot, and read its state from the topics."
       - {eval_time: 70m, alertname: CaselinkSnapshotSetAside, exp_alerts: []}
 
   - name: unseen behaviours rise from 1% to 30%

@@ -51,7 +51,7 @@ groups:
           unless caselink_snapshots_total{outcome="set_aside"} == caselink_snapshots_total{outcome="set_aside"} offset 1h
         labels: {severity: ticket}
         annotations:
-          summary: "{{ $labels.instance }} could not use its snapshot, and rebuilt its index from the ledger."
+          summary: "{{ $labels.instance }} could not use a snapshot, and read its state from the topics."
 
   - name: caselink-drift
     rules:

@@ -65,6 +65,11 @@ class Encoded(NamedTuple):
         """Some of the reports."""
         return Encoded(self.records[chosen], self.extras[chosen], self.behaviours, self.surprises)
 
+    def behaviours_of(self, row: int) -> np.ndarray:
+        """One report's."""
+        start = self.extras["first_behaviour"][row]
+        return self.behaviours[start : start + self.extras["behaviour_count"][row]]
+
 
 def straight_km(ones: np.ndarray, others: np.ndarray) -> np.ndarray:
     """The straight lines between two arrays of records; NaN where a place is unknown."""

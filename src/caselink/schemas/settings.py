@@ -46,7 +46,7 @@ class Settings(BaseModel):
 
     erasure_days: float = Field(30, gt=0, le=36_500, description="The time within which an erasure reaches all stores.")
     retention_days: float | None = Field(None, gt=0, description="Erase crimes and bookings older than this.")
-    snapshot_minutes: float = Field(10, gt=0, description="The time between snapshots of a changing index.")
+    snapshot_minutes: float = Field(10, gt=0, description="The time between snapshots of a changing case base.")
 
     metrics_host: str = Field("127.0.0.1", description="The address that --metrics-port listens on.")
     log_level: Annotated[Literal["debug", "info", "warning", "error"], _Lower] = "info"

@@ -81,14 +81,36 @@ def test_a_worker_whose_intake_was_taken_over_unawares_follows_the_ledger_again(
         assert len(replica.linker) == 11
 
 
-def test_corrections_that_change_no_list_add_nothing_to_the_store(embedded, model, reports):
+def test_corrections_that_hardly_change_a_list_hardly_add_to_the_store(embedded, model, reports):
     with Client(embedded) as client, linkage_worker(model, embedded) as worker:
-        logs = []
-        for note in range(3):
-            client.publish(report.model_copy(update={"details": {"note": note}}) for report in reports[:60])
+        sizes = []
+        for nudge in range(3):
+            client.publish(report.model_copy(update={"lat": report.lat + nudge / 1e4}) for report in reports[:60])
             worker.wait_until_idle(120)
-            logs.append(client.store.read_log("mentions:0"))
-        assert logs[0] and logs[0] == logs[2]
+            sizes.append(len(client.store.read_log("mentions:0")))
+        assert 0 < sizes[0] <= sizes[2] < 1.05 * sizes[0]
+
+
+def test_correcting_details_repeats_no_alert_although_erasures_have_nudged_the_scores(embedded, model, reports):
+    with Client(embedded) as client:
+        client.publish(reports)
+        work(model, embedded)
+        client.publish(erasure(report.report_id) for report in reports[::20])
+        work(model, embedded)
+        before = list(client.alerts())
+        client.publish(report.model_copy(update={"details": {"note": "typo"}}) for report in reports)
+        work(model, embedded)
+        assert open_alerts(before) and list(client.alerts()) == before
+
+
+def test_naming_a_second_offender_is_a_correction_that_reaches_the_series(embedded, model, reports):
+    one, other = (report.model_copy(update={"offenders": [name]}) for report, name in zip(reports, "ab", strict=False))
+    with Client(embedded) as client:
+        for events in ([one, other], [one.model_copy(update={"offenders": ["a", "b"]})]):
+            assert active_series(client) == []
+            client.publish(events)
+            work(model, embedded)
+        assert [series.report_ids for series in active_series(client)] == [[one.report_id, other.report_id]]
 
 
 def test_an_erased_report_leaves_every_list_alert_and_series_and_can_be_restored(either, model, reports):

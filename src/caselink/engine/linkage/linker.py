@@ -67,6 +67,14 @@ class Linker:
         """Raises `EventError` if the report's kind of place is not this case base's."""
         check_kind([report], self.place_kind)
 
+    def reads_as_held(self, report: Report) -> bool:
+        """Whether this version of a stored report differs from the stored one in nothing that reaches the model."""
+        held, new = (
+            (one.records.tobytes(), one.extras["series"].item(), sorted(one.behaviours_of(0).tolist()))
+            for one in (self._base.take(self._held([report.report_id])), self.model.encoder([report]))
+        )
+        return held == new
+
     def add(self, reports: Sequence[Report], arrivals: Sequence[int] | None = None) -> None:
         """Stores reports. A known id is replaced and keeps its place, unless `arrivals` numbers the reports."""
         self.place_kind = check_kind(reports, self.place_kind)

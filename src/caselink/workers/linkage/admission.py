@@ -35,6 +35,7 @@ class Admission:
         self.erased: dict[str, int] = {}
         self.new_live: list[Report] = []
         self._register = register = replica.register
+        self._linker = replica.linker
         self._oldest = oldest
         self._place_kind = replica.linker.place_kind
         arrivals = replica.linker.arrivals(report_ids)
@@ -78,7 +79,7 @@ class Admission:
         else:
             arrival, revision, restored = held.arrival, held.revision + 1, held.restored
             backfill = backfill and held.backfill  # A report that has been scored is never history again.
-            if arrival < self._first:
+            if arrival < self._first and (backfill != held.backfill or not self._changes_no_link(report, arrival)):
                 self._corrected.add(arrival)
         self._versions[report.report_id] = Version(arrival, revision, *order, fingerprint, backfill, restored)
         entry = ReportEntry(self._sequence, *order, report, arrival, revision, fingerprint, backfill, restored)
@@ -119,6 +120,10 @@ class Admission:
         if report_id not in self._versions:
             return report_id in self._register.erased
         return (version := self._versions[report_id]) is not None and version.arrival is None
+
+    def _changes_no_link(self, report: Report, arrival: int) -> bool:
+        """As where only `details` differ. Scoring it again could still nudge a score, and so repeat an alert."""
+        return self._linker.reads_as_held(report) and self._register.has_offenders(arrival, report.offenders)
 
     def _judgement(self, pair: Pair) -> Judgement | None:
         return self._judgements.get(pair, self._register.judgements.get(pair))

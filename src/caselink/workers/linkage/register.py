@@ -88,8 +88,11 @@ class Register:
 
     def offenders(self, arrival: int) -> list[str]:
         """Labels that stand for the report's offenders."""
-        first = int(self.rows["offender"][arrival])
-        return [f"{label:x}" for label in (first, *self._co_offenders.get(arrival, ()))] if first else []
+        return [f"{label:x}" for label in self._offender_digests(arrival)]
+
+    def has_offenders(self, arrival: int, offenders: Sequence[str]) -> bool:
+        """Whether the report names just these."""
+        return set(self._offender_digests(arrival)) == {digest(offender.encode()) for offender in offenders}
 
     def judged_since(self, sequence: int) -> Iterator[Pair]:
         """The pairs whose latest verdict is later than `sequence`, newest first."""
@@ -163,6 +166,10 @@ class Register:
         for first, second, *judgement in fields["judgements"]:
             register._hold((first, second), Judgement(*judgement))
         return register
+
+    def _offender_digests(self, arrival: int) -> list[int]:
+        first = int(self.rows["offender"][arrival])
+        return [first, *self._co_offenders.get(arrival, ())] if first else []
 
     def _hold(self, pair: Pair, judgement: Judgement) -> None:
         self.judgements[pair] = judgement

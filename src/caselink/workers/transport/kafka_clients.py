@@ -25,6 +25,7 @@ TIMEOUT_SECONDS = 30
 
 # The client reports its own closing as an error, and a busy machine as a fault in its event loop.
 logging.getLogger("kafka.cluster").addFilter(lambda record: not record.getMessage().endswith("failed Cancelled"))
+logging.getLogger("kafka.net.transport").addFilter(lambda record: "(closed)>: Error rec" not in record.getMessage())
 logging.getLogger("kafka.net.selector").addFilter(lambda record: "blocking the event loop" not in str(record.msg))
 
 # Waiting does not cure these.
