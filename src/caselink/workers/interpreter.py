@@ -1,9 +1,12 @@
-"""Keeping Python's garbage collector and thread switching out of the way."""
+"""Keeping Python's garbage collector, thread switching and allocator out of the way."""
 
+import ctypes
 import gc
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+_TRIM = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
 
 
 def tune_interpreter() -> None:
@@ -13,6 +16,12 @@ def tune_interpreter() -> None:
     gc.set_threshold(20_000, 2, 20)
     # Kafka's network threads need the interpreter for a moment at each step of a transaction.
     sys.setswitchinterval(0.001)
+
+
+def release_free_memory() -> None:
+    """glibc would keep, for each thread, all that its largest batch ever needed."""
+    if _TRIM:
+        _TRIM(0)
 
 
 @contextmanager

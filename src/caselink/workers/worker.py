@@ -13,7 +13,7 @@ from caselink.schemas.errors import CaselinkError
 from caselink.schemas.settings import Settings
 from caselink.workers import metrics
 from caselink.workers.health import Health
-from caselink.workers.interpreter import tune_interpreter
+from caselink.workers.interpreter import release_free_memory, tune_interpreter
 from caselink.workers.logs import log
 from caselink.workers.loop import run_stage
 from caselink.workers.outage import Outage
@@ -174,5 +174,6 @@ class Worker:
                 self._transport.tidy()
                 self._store.tidy()
                 next_tidy = time.monotonic() + min(_TIDY_SECONDS, self._settings.erasure_seconds * SEGMENT_SHARE)
+            release_free_memory()
             self.health.beat("upkeep")
             self._stop.wait(_UPKEEP_SECONDS)
