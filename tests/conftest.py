@@ -1,3 +1,5 @@
+import gc
+
 from hypothesis import HealthCheck, settings
 
 settings.register_profile(
@@ -6,3 +8,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 pytest_plugins = ["tests.services"]
+
+
+def pytest_sessionfinish():
+    gc.unfreeze()  # Commands that ran in this process froze its objects, which libraries would report as leaks.

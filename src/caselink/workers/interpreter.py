@@ -2,11 +2,13 @@
 
 import ctypes
 import gc
+import platform
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_TRIM = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
+_GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+_M_ARENA_MAX = -8
 
 
 def tune_interpreter() -> None:
@@ -16,12 +18,14 @@ def tune_interpreter() -> None:
     gc.set_threshold(20_000, 2, 20)
     # Kafka's network threads need the interpreter for a moment at each step of a transaction.
     sys.setswitchinterval(0.001)
+    if _GLIBC:  # With a heap for each thread, the free end of each could never be given back.
+        _GLIBC.mallopt(_M_ARENA_MAX, 1)
 
 
 def release_free_memory() -> None:
-    """glibc would keep, for each thread, all that its largest batch ever needed."""
-    if _TRIM:
-        _TRIM(0)
+    """glibc would keep all that the largest batch ever needed."""
+    if _GLIBC:
+        _GLIBC.malloc_trim(0)
 
 
 @contextmanager
