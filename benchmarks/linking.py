@@ -15,7 +15,7 @@ from benchmarks.workshop import Reports, microseconds
 from caselink.engine.linkage.linker import Linker
 from caselink.engine.linkage.model import LinkageModel
 from caselink.files.events import read_reports
-from caselink.files.linking import link_file, load_reports
+from caselink.files.linking import link_file, load_reports, write_matches
 from caselink.files.writing import write_lines
 from caselink.workers.interpreter import tune_interpreter
 
@@ -37,12 +37,12 @@ class Ours:
     def load(self) -> float:
         """Starts afresh from the history."""
         data, self.linker = self._data, Linker(self._model)
-        return microseconds(lambda: deque(load_reports(self.linker, data.history), 0), data.count - data.new_count)
+        return microseconds(lambda: load_reports(self.linker, data.history), data.count - data.new_count)
 
     def link(self) -> float:
         self.out.unlink(missing_ok=True)
-        lines = (line for matches in link_file(self.linker, self._data.new, TOP) for line in matches.lines())
-        return microseconds(lambda: write_lines(self.out, lines), self._data.new_count)
+        batches = link_file(self.linker, self._data.new, TOP)
+        return microseconds(lambda: write_matches(self.out, batches), self._data.new_count)
 
     def api(self) -> dict[str, float]:
         """The new reports again, as if they had never come."""

@@ -91,9 +91,9 @@ def link(
     from caselink.engine.linkage.linker import Linker
     from caselink.engine.linkage.model import LinkageModel
     from caselink.files.events import read_reports
-    from caselink.files.linking import link_file, load_reports
+    from caselink.files.linking import link_file, load_reports, write_matches
     from caselink.files.results import is_json_lines, write_results
-    from caselink.files.writing import check_output, write_lines
+    from caselink.files.writing import check_output
     from caselink.schemas.settings import load_settings
     from caselink.workers.interpreter import tune_interpreter
 
@@ -104,12 +104,12 @@ def link(
     linker = Linker(LinkageModel.load(model))
     tune_interpreter()
     with progress_bars() as progress:
-        for _ in load_reports(linker, history, tzinfo, progress) if history else ():
-            pass
+        if history:
+            load_reports(linker, history, tzinfo, progress)
         earlier = len(linker)
         batches = link_file(linker, new, top, tzinfo, progress)
         if plain:
-            write_lines(out, (line for matches in batches for line in matches.lines()))
+            write_matches(out, batches)
         else:
             shown = [] if is_json_lines(out) else sources
             reports = {report.report_id: report for path in shown for report in read_reports(path, tzinfo)}

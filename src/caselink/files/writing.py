@@ -35,7 +35,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".caselink-{secrets.token_hex(8)}.part")
     try:
-        file = draft.open("xb", buffering=1 << 20)
+        file = draft.open("xb", buffering=1 << 16)
     except OSError as error:
         raise CaselinkError(f"{path} can't be written: {error.strerror}.") from None
     try:

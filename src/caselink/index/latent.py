@@ -48,25 +48,24 @@ class LatentIndex:
 
     def search(self, held: Encoded, latents: np.ndarray, stops: np.ndarray, count: int) -> np.ndarray:
         """Arrivals (reports, SEGMENTS_SEARCHED × count) in whole blocks before each stop; -1 pads."""
-        nearest = np.full((len(latents), SEGMENTS_SEARCHED, count), -1, np.int64)
-        blocks = stops // BLOCK
+        nearest = np.full((SEGMENTS_SEARCHED, len(latents), count), -1, np.int64)
+        order = stops.argsort()
+        blocks, vectors = stops[order] // BLOCK, latents[order].astype(np.float32)
+        lists, distances = _nearest(self._centroids, vectors), np.zeros((len(vectors), count), np.float32)
         threads = faiss.omp_get_max_threads()
         faiss.omp_set_num_threads(1)  # Idle OpenMP threads spin, which doubles the cost of searches this small.
         for block in sorted(set(blocks.tolist()) - {0}) if count else ():
-            rows, stop = blocks == block, block * BLOCK
-            vectors = latents[rows].astype(np.float32)
-            lists, distances = _nearest(self._centroids, vectors), np.zeros((len(vectors), count), np.float32)
+            (start, end), stop = blocks.searchsorted((block, block + 1)).tolist(), block * BLOCK
             earlier = faiss.SearchParametersIVF(sel=faiss.IDSelectorRange(0, stop, True))  # type: ignore[call-arg]
             newest = (stop - 1) // SEGMENT
             for back in range(min(SEGMENTS_SEARCHED, newest + 1)):
-                index, found = self._filled(held, newest - back, stop), np.empty((len(vectors), count), np.int64)
+                index = self._filled(held, newest - back, stop)
                 # The Python wrapper takes no selector. A flat index never reads the distances to the centroids.
-                pointers = map(faiss.swig_ptr, (lists, distances, distances, found))
+                pointers = map(faiss.swig_ptr, (lists[start:], distances, distances, nearest[back, start:]))
                 search = index.search_preassigned_c  # type: ignore[attr-defined]
-                search(len(vectors), faiss.swig_ptr(vectors), count, *pointers, False, earlier)
-                nearest[rows, back] = found
+                search(end - start, faiss.swig_ptr(vectors[start:]), count, *pointers, False, earlier)
         faiss.omp_set_num_threads(threads)
-        return nearest.reshape(len(latents), SEGMENTS_SEARCHED * count)
+        return np.concatenate(nearest, axis=1)[order.argsort()]
 
     def _filled(self, held: Encoded, segment: int, stop: int) -> faiss.IndexIVFFlat:
         if segment in self._segments:

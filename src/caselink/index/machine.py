@@ -96,6 +96,20 @@ def copy_start(typing: Any, target: Any, source: Any) -> Any:
 
 
 @_instruction
+def copy_bytes(typing: Any, target: Any, at: Any, source: Any, start: Any, count: Any) -> Any:
+    """`target[at:][:count] = source[start:][:count]`, for two arrays of bytes. numba would take a byte at a time."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        to, from_ = (
+            builder.gep(context.make_array(kind)(context, builder, array).data, [offset])
+            for kind, array, offset in ((target, *arguments[:2]), (source, *arguments[2:4]))
+        )
+        cgutils.raw_memcpy(builder, to, from_, arguments[4], 1)
+
+    return types.void(target, types.int64, source, types.int64, types.int64), emit
+
+
+@_instruction
 def make_gap(typing: Any, array: Any, start: Any, stop: Any) -> Any:
     """Moves `array[start:stop]` up by one place. numba would do that through a temporary copy."""
 
@@ -107,21 +121,40 @@ def make_gap(typing: Any, array: Any, start: Any, stop: Any) -> Any:
     return types.void(array, types.int64, types.int64), emit
 
 
+def _widened(context: Any, builder: Any, field: Any, value: Any) -> Any:
+    """A field of signed bytes as one vector of int32."""
+    narrow, wide = (ir.VectorType(ir.IntType(bits), field.shape[0]) for bits in (8, 32))
+    start = context.make_array(field)(context, builder, value).data
+    return builder.sext(builder.load(builder.bitcast(start, narrow.as_pointer()), align=1), wide)
+
+
+def _summed(builder: Any, vector: Any) -> Any:
+    kind, name = ir.FunctionType(cgutils.int32_t, [vector.type]), f"llvm.vector.reduce.add.v{vector.type.count}i32"
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [vector])
+
+
 @_instruction
 def dot_bytes(typing: Any, one: Any, other: Any) -> Any:
     """The dot product of two fields of signed bytes, as vector instructions: numba would take a byte at a time."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        narrow, wide = (ir.VectorType(ir.IntType(bits), one.shape[0]) for bits in (8, 32))
-        starts = [context.make_array(one)(context, builder, argument).data for argument in arguments]
-        vectors = [
-            builder.sext(builder.load(builder.bitcast(start, narrow.as_pointer()), align=1), wide) for start in starts
-        ]
-        name = f"llvm.vector.reduce.add.v{wide.count}i32"
-        total = cgutils.get_or_insert_function(builder.module, ir.FunctionType(cgutils.int32_t, [wide]), name)
-        return builder.call(total, [builder.mul(*vectors)])
+        return _summed(builder, builder.mul(*(_widened(context, builder, one, field) for field in arguments)))
 
     return types.int32(one, other), emit
+
+
+@_instruction
+def bytes_apart(typing: Any, one: Any, other: Any) -> Any:
+    """Likewise, the sums of the squares and of the sizes of their differences."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first, second = (_widened(context, builder, one, field) for field in arguments)
+        ahead = builder.icmp_signed(">", first, second)
+        sizes = builder.select(ahead, builder.sub(first, second), builder.sub(second, first))
+        sums = [_summed(builder, builder.mul(sizes, sizes)), _summed(builder, sizes)]
+        return context.make_tuple(builder, signature.return_type, sums)
+
+    return types.UniTuple(types.int32, 2)(one, other), emit
 
 
 @inlined

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caselink.index.machine import dot_bytes, inlined
+from caselink.index.machine import bytes_apart, dot_bytes, inlined
 
 LATENT_WIDTH = 8
 STYLE_WIDTH = 16
@@ -109,9 +109,5 @@ def style_log_ratio(one: np.void, other: np.void, product: np.int32) -> np.float
 @inlined
 def latent_distance(one: np.void, other: np.void) -> np.float32:
     """The paper's hybrid distance between two extras, Euclidean plus Manhattan, in the latent's steps."""
-    squares = sizes = 0
-    for axis in range(LATENT_WIDTH):
-        difference = abs(one["latent"][axis] - other["latent"][axis])
-        squares += difference * difference
-        sizes += difference
+    squares, sizes = bytes_apart(one["latent"], other["latent"])
     return np.float32(np.sqrt(np.float32(squares)) + sizes)

@@ -21,7 +21,7 @@ _LOOKAHEAD = 128
 
 _SKETCH = np.dtype([*RECORD.descr[:6], ("product", "i4"), ("quirks", "i4")], align=True)
 """The start of a record, then what its style and its quirks have in common with another's."""
-_SKETCHES = 64
+SKETCHES = 128
 
 
 class Rough(NamedTuple):
@@ -73,7 +73,7 @@ class Room(NamedTuple):
 @compiled
 def room_for_scores() -> Room:
     """Small enough to stay in the nearest cache."""
-    return Room(np.empty(_SKETCHES, _SKETCH), np.empty(_SKETCHES, np.uint32), np.empty(_SKETCHES, np.uint32))
+    return Room(np.empty(SKETCHES, _SKETCH), np.empty(SKETCHES, np.uint32), np.empty(SKETCHES, np.uint32))
 
 
 @in_place
@@ -82,7 +82,8 @@ def rough_scores(
 ) -> None:
     """Fills `scores` from place, time, style and shared quirks, each taken alone.
 
-    The scattered records are first copied side by side, so that the sums can be done many at a time.
+    The scattered records are first copied side by side, so that the sums can be done many at a time. The last
+    SKETCHES of them are left in `room`.
     """
     sketches, km_slots, days_slots = room
     last, first_quirks, second_quirks = len(arrivals) - 1, one["quirks"][0], one["quirks"][1]

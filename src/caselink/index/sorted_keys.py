@@ -112,9 +112,11 @@ def seek_many(tree: Tree, keys: np.ndarray, arrival: Whole, places: np.ndarray) 
 
 @inlined
 def fetch_before(tree: Tree, slot: int, position: int, count: int) -> None:
-    """Starts fetching the arrivals that a scan backwards from here will read first."""
+    """Starts fetching what a scan backwards from here will read first."""
     for _ in range(2 if slot else 1):
-        arrivals = tree.arrivals[tree.directory[slot]["leaf"]]
+        leaf = tree.directory[slot]["leaf"]
+        arrivals = tree.arrivals[leaf]
+        prefetch(tree.keys[leaf], max(position - count, 0))
         for line in range(max(position - count, 0) & -_ARRIVALS_A_LINE, position, _ARRIVALS_A_LINE):
             prefetch(arrivals, line)
         if (count := count - position) <= 0 or not slot:
@@ -131,6 +133,24 @@ def _copy(arrivals: np.ndarray, position: int, step: int, first: Whole, stop: in
         arrival = found[index] = arrivals[np.uint64(position + index if step > 0 else position - index)]
         least, most = min(least, arrival), max(most, arrival)
     return bool(first <= least and most < stop)
+
+
+@inlined
+def _outside(key: Whole, low: Whole, high: Whole) -> bool:
+    return bool((key < low) | (key > high))
+
+
+@inlined
+def _within(keys: np.ndarray, position: int, step: int, run: int, low: Whole, high: Whole) -> int:
+    """How many of the next `run` keys are in [low, high]."""
+    if _outside(keys[position], low, high):
+        return 0
+    if not _outside(keys[position + step * (run - 1)], low, high):
+        return run
+    count = 1
+    while not _outside(keys[np.uint64(position + step * count)], low, high):
+        count += 1
+    return count
 
 
 @in_place
@@ -152,28 +172,28 @@ def scan(
     count, last_leaf, last_position, wanted = 0, 0, 0, len(found)
     while True:
         leaf = tree.directory[slot]["leaf"]
-        arrivals, size = tree.arrivals[leaf], tree.leaves[leaf]["size"]
-        # Most leaves lie within the range, and then their keys need not be searched.
+        keys, arrivals = tree.keys[leaf], tree.arrivals[leaf]
+        # Most leaves lie within the range, and then their keys need not be read.
         if step < 0:
-            ends = tree.directory[slot]["key"] < low
-            left = position - (_position(tree, leaf, low, 0) if ends and position else 0)
-            position -= 1
+            ends = slot == 0 or tree.directory[slot]["key"] < low
+            left, position = position, position - 1
         else:
-            ends = size > 0 and tree.keys[leaf, size - 1] > high
-            left = size - position
-            if ends and left:
-                left = 0 if tree.keys[leaf, position] > high else _position(tree, leaf, high, _NO_ARRIVAL) - position
+            ends = slot + 1 == tree.counts[0] or tree.directory[slot + 1]["key"] > high
+            left = tree.leaves[leaf]["size"] - position
         left *= tree.leaves[leaf]["earliest"] < stop
         run = min(left, wanted - count)
+        within = _within(keys, position, step, run, low, high) if ends and run else run
+        if within < run:
+            left = run = within
         if run and _copy(arrivals, position, step, first, stop, found[count : count + run]):
             count, last_leaf, last_position, left = count + run, leaf, position + step * (run - 1), 0
-        while left and count < wanted:
+        while left and count < wanted and not (ends and _outside(keys[np.uint64(position)], low, high)):
             if first <= arrivals[np.uint64(position)] < stop:
                 found[np.uint64(count)] = arrivals[np.uint64(position)]
                 count, last_leaf, last_position = count + 1, leaf, position
             position, left = position + step, left - 1
         slot += step
-        if ends or count == wanted or slot < 0 or slot == tree.counts[0]:
+        if ends or count == wanted:
             return count, tree.keys[last_leaf, last_position]
         position = 0 if step > 0 else tree.leaves[tree.directory[slot]["leaf"]]["size"]
 
@@ -204,16 +224,25 @@ def _split(tree: Tree, slot: int, kept: int) -> None:
     _note_first_pair(tree, slot + 1)
 
 
+@inlined
+def _belongs(tree: Tree, leaf: Whole, position: Whole, key: Whole) -> bool:
+    keys = tree.keys[leaf]
+    return bool(0 < position < tree.leaves[leaf]["size"] and keys[position - 1] < key < keys[position])
+
+
 @in_place
 def _insert(tree: Tree, keys: np.ndarray, arrivals: np.ndarray, start: int, places: np.ndarray) -> int:
     """Returns how far it got before it ran out of leaves."""
     for pair in range(start, len(keys)):
         key, arrival = keys[pair], np.int64(arrivals[pair])
-        if pair % _SOUGHT_AT_ONCE == 0:  # Only to bring their leaves into the cache: each insertion moves the places.
+        turn = (pair - start) % _SOUGHT_AT_ONCE
+        if turn == 0:
             seek_many(tree, keys[pair : pair + len(places)], arrival, places)
         if key < 0:
             continue
-        slot, position = seek(tree, key, arrival)
+        slot, position = places[turn, 0], places[turn, 1]
+        if not _belongs(tree, tree.directory[slot]["leaf"], position, key):  # An insertion since has moved its place.
+            slot, position = seek(tree, key, arrival)
         if tree.leaves[tree.directory[slot]["leaf"]]["size"] == LEAF:
             if tree.counts[0] == len(tree.directory):
                 return pair

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from caselink.engine.linkage.encode import LATENT_STEPS, LEVELS, level_chances
+from caselink.engine.linkage.solved import room_for_tally, support
 from caselink.index import channels
 from caselink.index.machine import compiled, in_place, inlined, one_at_a_time, prefetch, rough_log
 from caselink.index.records import (
@@ -15,9 +16,8 @@ from caselink.index.records import (
     likely_gap_days,
     squared_km,
     style_log_ratio,
-    style_product,
 )
-from caselink.index.rough import NEAR_KM, SOON_DAYS, Room, Rough, room_for_scores, rough_scores
+from caselink.index.rough import NEAR_KM, SKETCHES, SOON_DAYS, Rough, room_for_scores, rough_scores
 from caselink.index.shortlist import SHORTLIST, Shortlists
 from caselink.schemas.findings import Evidence
 
@@ -44,7 +44,9 @@ FEATURES: dict[str, Evidence] = {
 }
 COLUMN = {name: column for column, name in enumerate(FEATURES)}
 WIDTH = len(FEATURES)
-_SHARED_QUIRKS, _SHARED_RARITY = COLUMN["shared_quirks"], COLUMN["shared_rarity"]
+_SHARED, _STYLE, _LATENT, _SERIES = (
+    COLUMN[name] for name in ("shared_quirks", "style_log_ratio", "latent_distance", "series_support")
+)
 
 # Weights are whole numbers of these steps, so that their sum doesn't depend on the order of a report's behaviours.
 WEIGHT_STEP = 1 / 1024
@@ -82,58 +84,84 @@ class Weights(NamedTuple):
 
 
 @inlined
+def _note(columns: np.ndarray, first: int, rank: int, values: tuple[np.float32, ...]) -> None:
+    """`columns` is (WIDTH, SKETCHES), flat. Each feature's values lie side by side, to be worked out many at a time."""
+    for offset in range(len(values)):
+        columns[np.uint64((first + offset) * SKETCHES + rank)] = values[offset]
+
+
+@inlined
 def _in_phase(one: np.void, other: np.void, period_minutes: int) -> np.float32:
     """1 at the same point of a cycle and -1 at the opposite one; 0 if either time is too vague to tell."""
-    apart = abs(one["minute"] - other["minute"]) % period_minutes
-    closeness = np.float32(1) - np.float32(min(apart, period_minutes - apart)) * np.float32(4 / period_minutes)
+    apart = np.int32(np.uint32(abs(one["minute"] - other["minute"])) % np.uint32(period_minutes))
+    apart = min(apart, np.int32(period_minutes - apart))
+    closeness = np.float32(1) - np.float32(apart) * np.float32(4 / period_minutes)
     return closeness if max(one["window_minutes"], other["window_minutes"]) * 4 <= period_minutes else np.float32(0)
 
 
 @inlined
-def _series_slot(series: np.ndarray, name: np.int64) -> np.int64:
-    slot = (name >> 1) & (len(series) - 1)
-    while series[slot] != 0 and series[slot] != name:
-        slot = (slot + 1) & (len(series) - 1)
-    return slot
-
-
-@compiled
-def _solved_series(
-    held: Encoded,
-    record: np.void,
-    arrivals: np.ndarray,
-    solved_before: int,
-    rough: Rough,
-    room: Room,
-    features: np.ndarray,
-) -> None:
-    """For a solved candidate: how many more of its series are shortlisted, and how well the best of them does."""
-    scores, slots, lowest = np.empty(SHORTLIST, np.float32), np.empty(SHORTLIST, np.int64), np.float32(np.inf)
-    rough_scores(rough, record, held.records, arrivals, room, scores)
-    for score in scores[: len(arrivals)]:
-        lowest = min(lowest, score)
-    series, sizes = np.zeros(2 * SHORTLIST, np.int64), np.zeros(2 * SHORTLIST, np.int64)
-    best, second = np.zeros(2 * SHORTLIST, np.float32), np.zeros(2 * SHORTLIST, np.float32)
-    for rank, arrival in enumerate(arrivals):
-        name = np.int64(held.extras[arrival]["series"])
-        slots[rank], scores[rank] = -1, scores[rank] - lowest
-        if name and arrival < solved_before:
-            slot = _series_slot(series, name)
-            slots[rank], series[slot] = slot, name
-            sizes[slot] += 1
-            second[slot] = max(second[slot], min(best[slot], scores[rank]))
-            best[slot] = max(best[slot], scores[rank])
-    for rank, slot in enumerate(slots[: len(arrivals)]):
-        if slot >= 0:
-            features[rank, WIDTH - 2] = second[slot] if best[slot] == scores[rank] else best[slot]
-            features[rank, WIDTH - 1] = np.sqrt(np.float32(sizes[slot] - 1))
+def _as_near(crowding: np.ndarray, log_km: np.float32) -> np.float32:
+    """The crowding at a distance, between those at the grid's sizes."""
+    scale = min(max((np.float64(log_km) - _FINEST_LOG_KM) * (1 / _LEVEL_LOG_KM), 0.0), channels.LEVELS - 1e-3)
+    finer, coarser = crowding[0], crowding[1]
+    for level in range(1, channels.LEVELS):
+        this, next_ = crowding[level], crowding[level + 1]
+        finer, coarser = this if scale >= level else finer, next_ if scale >= level else coarser
+    return np.float32(finer + (scale - np.floor(scale)) * (coarser - finer))
 
 
 @in_place
-def _share_behaviours(
-    held: Encoded, arrivals: np.ndarray, rows: np.ndarray, worth: np.ndarray, features: np.ndarray
+def _from_records(
+    record: np.void, sketches: np.ndarray, crowding: np.ndarray, at_address: int, unknown_km: float, columns: np.ndarray
 ) -> None:
-    """Notes what the behaviours are worth that each candidate has in common with the report."""
+    """Place, time and style."""
+    anywhere = np.float32(crowding[channels.TIME] - 2)
+    log_at_address = rough_log(at_address) if at_address > 1 else np.float32(0)
+    for rank in range(len(sketches)):
+        other = sketches[rank]
+        squared = squared_km(record, other)
+        no_place = np.isnan(squared)
+        km = np.float32(unknown_km) if no_place else np.sqrt(squared)
+        log_km, days = rough_log(km + np.float32(NEAR_KM)), likely_gap_days(record, other)
+        as_near = _as_near(crowding, log_km)
+        place_and_time = (
+            log_km,
+            rough_log(km + np.float32(NEAR_KM / 10)),
+            np.float32(no_place),
+            anywhere if no_place else as_near,
+            rough_log(days + np.float32(SOON_DAYS)),
+            rough_log(days + np.float32(_LONG_DAYS)),
+            _in_phase(record, other, MINUTES_A_DAY),
+            _in_phase(record, other, 7 * MINUTES_A_DAY),
+            crowding[0],
+            crowding[2],
+            log_at_address if squared < _ADDRESS_KM**2 else np.float32(0),
+        )
+        _note(columns, 0, rank, place_and_time)
+        _note(columns, _STYLE, rank, (style_log_ratio(record, other, other["product"]),))
+
+
+@in_place
+def _from_extras(
+    extra: np.void, held: Encoded, arrivals: np.ndarray, usual_surprise: float, columns: np.ndarray
+) -> None:
+    """A report with no behaviours is taken to be ordinary, rather than close to everything."""
+    for rank, arrival in enumerate(arrivals):
+        one_at_a_time()
+        other, values = (
+            held.extras[np.uint64(arrival)],
+            (np.float32(_USUAL_LATENT_DISTANCE), np.float32(usual_surprise)),
+        )
+        if extra["behaviour_count"] and other["behaviour_count"]:
+            values = latent_distance(extra, other), np.sqrt(extra["surprise"] * other["surprise"])
+        _note(columns, _LATENT, rank, values)
+
+
+@in_place
+def _from_behaviours(
+    held: Encoded, arrivals: np.ndarray, rows: np.ndarray, worth: np.ndarray, columns: np.ndarray
+) -> None:
+    """What the behaviours are worth that each candidate has in common with the report."""
     behaviours, surprises = held.behaviours, held.surprises
     for rank, arrival in enumerate(arrivals):
         extra, total = held.extras[np.uint64(arrival)], 0
@@ -141,8 +169,22 @@ def _share_behaviours(
             total += worth[rows[behaviours[np.uint64(at)]] + surprises[np.uint64(at)]]
             one_at_a_time()
         quirks, rarities = total & ((1 << _RARITY_SHIFT) - 1), total >> _RARITY_SHIFT
-        features[rank, _SHARED_QUIRKS] = quirks * WEIGHT_STEP / (1 + quirks * (WEIGHT_STEP / _QUIRK_LIMIT))
-        features[rank, _SHARED_RARITY] = rarities * WEIGHT_STEP
+        levelled = quirks * WEIGHT_STEP / (1 + quirks * (WEIGHT_STEP / _QUIRK_LIMIT))
+        _note(columns, _SHARED, rank, (np.float32(levelled), np.float32(rarities * WEIGHT_STEP)))
+
+
+@in_place
+def _hold_to_bounds(columns: np.ndarray, weights: Weights, features: np.ndarray) -> None:
+    """Fills `features` (pairs, WIDTH), but for the solved series."""
+    for column in range(_SERIES):
+        lowest, highest, values = weights.lowest[column], weights.highest[column], columns[column * SKETCHES :]
+        for rank in range(len(features)):
+            value = lowest if values[rank] < lowest else values[rank]
+            values[rank] = highest if value > highest else value
+    for rank in range(len(features)):
+        one_at_a_time()
+        for column in range(_SERIES):
+            features[rank, column] = columns[column * SKETCHES + rank]
 
 
 @compiled
@@ -158,7 +200,8 @@ def compare(
     rows = np.zeros(len(weights.rarity), np.uint32)
     # By the other report's surprise at it: its rarity, above its quirk weight, so that one sum gives both.
     worth = np.zeros((reports.extras["behaviour_count"].max() + 1) * LEVELS if len(reports.extras) else 0, np.int64)
-    room, crowding = room_for_scores(), np.empty(channels.LEVELS + 1, np.float32)
+    room, tally, crowding = room_for_scores(), room_for_tally(), np.empty(channels.LEVELS + 1, np.float32)
+    scores, columns = np.empty(lists.arrivals.shape[1], np.float32), np.empty(WIDTH * SKETCHES, np.float32)
     for index, record in enumerate(reports.records):
         extra, arrivals = reports.extras[index], lists.arrivals[index]
         count, at_address, any_solved = 0, 0, False
@@ -166,13 +209,6 @@ def compare(
             prefetch(held.extras, arrivals[count])
             prefetch(held.records, arrivals[count])
             count += 1
-        for rank, arrival in enumerate(arrivals[:count]):
-            start, length = held.extras[arrival]["first_behaviour"], held.extras[arrival]["behaviour_count"]
-            for at in (start, start + (length >> 1), start + length - 1):
-                prefetch(held.behaviours, at)
-                prefetch(held.surprises, at)
-            at_address += int(rank < SHORTLIST and squared_km(record, held.records[arrival]) < _ADDRESS_KM**2)
-            any_solved |= held.extras[arrival]["series"] != 0
         own = range(extra["first_behaviour"], extra["first_behaviour"] + extra["behaviour_count"])
         for number, at in enumerate(own):
             group, start = reports.behaviours[at], (number + 1) * LEVELS
@@ -181,50 +217,23 @@ def compare(
                 worth[np.uint64(start + level)] = rarity << _RARITY_SHIFT | quirk[level]
         for level in range(len(crowding)):
             crowding[level] = np.log(lists.crowding[index, level])
-
         for rank, arrival in enumerate(arrivals[:count]):
-            other, other_extra = held.records[np.uint64(arrival)], held.extras[np.uint64(arrival)]
-            squared = squared_km(record, other)
-            no_place = np.isnan(squared)
-            km = np.float32(rough.unknown_km) if no_place else np.sqrt(squared)
-            log_km, days = rough_log(km + np.float32(NEAR_KM)), likely_gap_days(record, other)
-            scale = min(max((float(log_km) - _FINEST_LOG_KM) * (1 / _LEVEL_LOG_KM), 0.0), channels.LEVELS - 1e-3)
-            level = int(scale)
-            as_near = crowding[level] + (scale - level) * (crowding[level + 1] - crowding[level])
-            both = (extra["behaviour_count"] > 0) & (other_extra["behaviour_count"] > 0)
-            row = (
-                log_km,
-                rough_log(km + np.float32(NEAR_KM / 10)),
-                np.float32(no_place),
-                np.float32(crowding[channels.TIME] - 2 if no_place else as_near),
-                rough_log(days + np.float32(SOON_DAYS)),
-                rough_log(days + np.float32(_LONG_DAYS)),
-                _in_phase(record, other, MINUTES_A_DAY),
-                _in_phase(record, other, 7 * MINUTES_A_DAY),
-                crowding[0],
-                crowding[2],
-                rough_log(at_address) if squared < _ADDRESS_KM**2 and at_address > 1 else np.float32(0),
-                np.float32(0),  # The shared behaviours come below, by when they have been fetched.
-                np.float32(0),
-                style_log_ratio(record, other, style_product(record, other)),
-                # A report with no behaviours is taken to be ordinary, rather than close to everything.
-                latent_distance(extra, other_extra) if both else np.float32(_USUAL_LATENT_DISTANCE),
-                np.float32(np.sqrt(extra["surprise"] * other_extra["surprise"]) if both else weights.usual_surprise),
-            )
-            for column in range(WIDTH - 2):
-                features[index, rank, column] = row[column]
-        _share_behaviours(held, arrivals[:count], rows, worth, features[index])
-        for rank in range(count):
-            one_at_a_time()
-            for column in range(WIDTH - 2):
-                value, lowest, highest = features[index, rank, column], weights.lowest[column], weights.highest[column]
-                value = lowest if value < lowest else value
-                features[index, rank, column] = highest if value > highest else value
-
+            start, length = held.extras[arrival]["first_behaviour"], held.extras[arrival]["behaviour_count"]
+            for at in (start, start + (length >> 1), start + length - 1):
+                prefetch(held.behaviours, at)
+                prefetch(held.surprises, at)
+            at_address += int(rank < SHORTLIST and squared_km(record, held.records[arrival]) < _ADDRESS_KM**2)
+            any_solved |= held.extras[arrival]["series"] != 0
+        for start in range(0, count, SKETCHES):
+            some = arrivals[start : min(start + SKETCHES, count)]
+            rough_scores(rough, record, held.records, some, room, scores[start:])
+            _from_records(record, room.sketches[: len(some)], crowding, at_address, rough.unknown_km, columns)
+            _from_extras(extra, held, some, weights.usual_surprise, columns)
+            _from_behaviours(held, some, rows, worth, columns)
+            _hold_to_bounds(columns, weights, features[index, start : start + len(some)])
         if any_solved:
-            _solved_series(
-                held, record, arrivals[: min(count, SHORTLIST)], solved_before[index], rough, room, features[index]
-            )
+            usual = arrivals[: min(count, SHORTLIST)]
+            support(held.extras, usual, scores, solved_before[index], tally, features[index, :, _SERIES:])
         for at in own:
             rows[reports.behaviours[at]] = 0
     return features

@@ -10,12 +10,12 @@ from typing import NamedTuple, get_args
 import numpy as np
 
 from caselink.engine.linkage.evidence import COLUMN, FEATURES, WIDTH
-from caselink.engine.linkage.grounds import Grounds
 from caselink.engine.linkage.lines import probability
 from caselink.engine.linkage.model import LinkageModel
 from caselink.engine.linkage.places import surface_km
 from caselink.engine.linkage.rescore import DECIMALS
 from caselink.engine.linkage.retrieve import BATCH
+from caselink.engine.linkage.search import Grounds
 from caselink.engine.linkage.wording import Amounts, Explained, word
 from caselink.index.machine import compiled, one_at_a_time
 from caselink.index.records import MINUTES_A_DAY, Encoded, straight_km

@@ -1,13 +1,15 @@
 """Findings as JSON, straight from arrays. A Python object for each candidate would cost more than finding it."""
 
+from collections.abc import Iterator
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import orjson
 
 from caselink.engine.linkage.rescore import DECIMALS
 from caselink.index.ids import Spelled, span, spell
-from caselink.index.machine import compiled, inlined, one_at_a_time, prefetch
+from caselink.index.machine import compiled, copy_bytes, inlined, prefetch
 
 PROBABILITY_DECIMALS = 6
 
@@ -15,19 +17,35 @@ _OPEN = tuple(b'{"report_id":')
 _SCORE = tuple(b',"score":')
 _PROBABILITY = tuple(b',"probability":')
 _NULL = tuple(b"null")
-_ZERO = np.uint64(ord("0"))  # numba adds a signed and an unsigned integer as floats.
+_CLOSE = tuple(b"]}\n")
+_DIGITS = np.frombuffer(b"".join(b"%03d" % number for number in range(1000)), np.uint8)
 _ROOM_BESIDES_ID = 96
 _LOOKAHEAD = 64
+_CANDIDATES_A_BLOCK = 4096  # Few enough that their text is still in the processor's cache when it is written out.
 
 
-def write_lines(
+class Block(NamedTuple):
+    """Some JSON Lines."""
+
+    text: np.ndarray
+    ends: np.ndarray
+
+    def lines(self) -> list[bytes]:
+        """Without their line ends."""
+        view = self.text.data
+        return [bytes(view[start : end - 1]) for start, end in pairwise([0, *self.ends.tolist()])]
+
+
+def blocks(
     report_ids: list[str], version: str, held: Spelled, arrivals: np.ndarray, scores: np.ndarray, calibrated: bool
-) -> list[bytes]:
+) -> Iterator[Block]:
     """One `Finding` a report, without explanations."""
     middle = np.frombuffer(b',"model_version":' + orjson.dumps(version) + b',"candidates":[', np.uint8)
-    text, ends = _write(spell(report_ids), middle, held, arrivals, scores, probability(scores), calibrated)
-    view, edges = text.data, [0, *ends.tolist()]
-    return [bytes(view[start:end]) for start, end in pairwise(edges)]
+    step = _CANDIDATES_A_BLOCK // arrivals.shape[1] + 1
+    for start in range(0, len(report_ids), step):
+        rows = slice(start, start + step)
+        ids, chances = spell(report_ids[rows]), probability(scores[rows])
+        yield Block(*_write(ids, middle, held, arrivals[rows], scores[rows], chances, calibrated))
 
 
 def probability(scores: np.ndarray) -> np.ndarray:
@@ -43,30 +61,33 @@ def _put(text: np.ndarray, at: int, letters: tuple[int, ...]) -> int:
 
 
 @inlined
-def _put_id(text: np.ndarray, at: int, ids: Spelled, position: int) -> int:
-    start, length = span(ids, position)
-    for offset in range(length):
-        one_at_a_time()  # Ids are short, and setting up vector instructions would take longer.
-        text[np.uint64(at + offset)] = ids.text[np.uint64(start + offset)]
+def _put_id(text: np.ndarray, at: int, ids: Spelled, start: int, length: int) -> int:
+    copy_bytes(text, at, ids.text, start, length)
     return at + length
 
 
 @inlined
+def _put_digits(text: np.ndarray, at: int, number: np.uint32, count: int) -> int:
+    """The last one to three digits of a number below 1,000."""
+    copy_bytes(text, at, _DIGITS, 3 * np.int64(number) + 3 - count, count)
+    return at + count
+
+
+@inlined
 def _put_number(text: np.ndarray, at: int, value: float, decimals: int, scale: int) -> int:
+    """With four to six decimals."""
     text[np.uint64(at)] = ord("-")
     at += value < 0
-    digits, ten = np.uint64(abs(value) * scale + 0.5), np.uint64(10)
-    whole, limit = 1, np.uint64(scale * 10)
-    while digits >= limit:
-        whole, limit = whole + 1, limit * ten
-    for offset in range(decimals):
-        text[np.uint64(at + whole + decimals - offset)] = _ZERO + digits % ten
-        digits //= ten
-    text[np.uint64(at + whole)] = ord(".")
-    for offset in range(whole):
-        text[np.uint64(at + whole - 1 - offset)] = _ZERO + digits % ten
-        digits //= ten
-    return at + whole + 1 + decimals
+    digits, ten, thousand = np.uint64(abs(value) * scale + 0.5), np.uint64(10), np.uint32(1000)
+    whole, fraction = digits // np.uint64(scale), np.uint32(digits % np.uint64(scale))
+    places, limit = 1, ten
+    while whole >= limit:
+        places, limit = places + 1, limit * ten
+    for offset in range(places):
+        _put_digits(text, at + places - 1 - offset, np.uint32(whole % ten), 1)
+        whole //= ten
+    at = _put_digits(text, _put(text, at + places, (ord("."),)), fraction // thousand, decimals - 3)
+    return _put_digits(text, at, fraction % thousand, 3)
 
 
 @compiled
@@ -87,19 +108,20 @@ def _write(
             room += span(held, arrival)[1] + _ROOM_BESIDES_ID
     text, ends, at = np.empty(room, np.uint8), np.empty(len(arrivals), np.int64), 0
     for index in range(len(arrivals)):
-        at = _put_id(text, _put(text, at, _OPEN), ids, index)
-        for letter in middle:
-            text[at] = letter
-            at += 1
-        opened = at
+        at = _put_id(text, _put(text, at, _OPEN), ids, *span(ids, index))
+        copy_bytes(text, at, middle, 0, len(middle))
+        opened = at = at + len(middle)
         for place in range(arrivals.shape[1]):
-            arrival, next_row = arrivals[index, place], arrivals[min(index + 1, len(arrivals) - 1), place]
-            if next_row >= 0:
-                prefetch(held.text, span(held, next_row)[0])
+            arrival, ahead = (
+                arrivals[index, place],
+                listed[min(index * arrivals.shape[1] + place + 32, len(listed) - 1)],
+            )
+            if ahead >= 0:
+                prefetch(held.text, span(held, ahead)[0])
             if arrival < 0 or not held.spans[arrival]:  # A pad, or erased since it was matched.
                 continue
             text[np.uint64(at)] = ord(",")
-            at = _put_id(text, _put(text, at + (at > opened), _OPEN), held, arrival)
+            at = _put_id(text, _put(text, at + (at > opened), _OPEN), held, *span(held, arrival))
             at = _put_number(text, _put(text, at, _SCORE), scores[index, place], DECIMALS, 10**DECIMALS)
             at = _put(text, at, _PROBABILITY)
             if calibrated:
@@ -107,5 +129,5 @@ def _write(
             else:
                 at = _put(text, at, _NULL)
             at = _put(text, at, (ord("}"),))
-        at = ends[index] = _put(text, at, (ord("]"), ord("}")))
-    return text, ends
+        at = ends[index] = _put(text, at, _CLOSE)
+    return text[:at], ends

@@ -1,18 +1,17 @@
 """A case base and the model that searches it. Every interface links reports through this."""
 
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import BinaryIO, Self
 
 import numpy as np
 
 from caselink.engine.linkage.explain import explain
-from caselink.engine.linkage.grounds import Grounds
 from caselink.engine.linkage.matches import Matches
 from caselink.engine.linkage.model import LinkageModel
 from caselink.engine.linkage.places import check_kind
-from caselink.engine.linkage.rescore import Ranking, rank
-from caselink.engine.linkage.retrieve import BATCH, EXHAUSTIVE, Pairs, Retriever
+from caselink.engine.linkage.retrieve import EXHAUSTIVE, Retriever
+from caselink.engine.linkage.search import Grounds, Search
 from caselink.engine.linkage.wording import Explained
 from caselink.index.casebase import CaseBase, Reach
 from caselink.index.records import Encoded
@@ -108,8 +107,8 @@ class Linker:
     def later(self, report_id: str, top: int = 10) -> Matches:
         """The reports that arrived after this one and match it best, each with the score that it gives this one."""
         own = self._held([report_id])
-        pairs = self._retriever(self._base.take(own), np.array([self.next_arrival]), first=int(own[0]) + 1)
-        likely = rank(pairs.arrivals, self.model.head(pairs.features), 2 * top).arrivals[0]
+        everything = np.array([self.next_arrival])
+        [likely] = self._search(self._base.take(own), everything, SHORTLIST, 2 * top, first=own[0] + 1).ranking.arrivals
         likely = likely[likely >= 0]
         grounds = self._pair_grounds(int(own[0]), likely)
         grounds = grounds.some(np.argsort(-grounds.scores, kind="stable")[:top])
@@ -150,56 +149,35 @@ class Linker:
             raise CaselinkError("The snapshot is damaged.") from None
         return linker
 
-    @property
-    def _retriever(self) -> Retriever:
-        return Retriever(self._base, self.model.rough, self.model.weights, self._reach)
-
     def _held(self, report_ids: Sequence[str]) -> np.ndarray:
         arrivals = self._base.find(report_ids)
         if arrivals.min(initial=0) < 0:
             raise CaselinkError(f"The case base has no report {report_ids[int(arrivals.argmin())]!r}.")
         return arrivals
 
+    def _search(
+        self, reports: Encoded, stops: np.ndarray, size: int, top: int, *, first: int = 0, including: int | None = None
+    ) -> Search:
+        retriever = Retriever(self._base, self.model.rough, self.model.weights, self._reach)
+        lists = retriever.shortlists(reports, stops, size, first=first, including=including)
+        return Search(self.model, retriever, reports, stops, lists, top)
+
     def _matches(self, report_ids: list[str], reports: Encoded, stops: np.ndarray, top: int) -> Matches:
         if not 1 <= top <= MOST_CANDIDATES:
             raise CaselinkError(f"Ask for 1 to {MOST_CANDIDATES:,} candidates a report, not {top:,}.")
-        size, calibration = max(self._shortlist, top), self.model.fitted.calibration
-        arrivals, scores = np.empty((len(stops), top), np.int64), np.empty((len(stops), top))
-        alerted = []
-        for rows, pairs, ranking in self._ranked(reports, stops, size, top):
-            arrivals[rows], scores[rows] = ranking.arrivals, ranking.scores(calibration)
-            if (over := scores[rows] >= self.model.threshold).any():
-                alerted.append(Grounds.of(pairs, ranking, calibration, over, rows.start))
-        # Searching again costs less than keeping the evidence of many reports that nobody asks about.
-        only_batch = [(rows, pairs, ranking)] if 0 < len(stops) <= BATCH else None
+        search = self._search(reports, stops, max(self._shortlist, top), top)
+        arrivals, scores = search.ranking.arrivals, search.scores
 
         def explained(alerts: bool) -> dict[int, list[Explained]]:
-            everything = (
-                Grounds.of(pairs, ranking, calibration, ranking.arrivals >= 0, rows.start)
-                for rows, pairs, ranking in only_batch or self._ranked(reports, stops, size, top)
-            )
-            return self._explain(reports, Grounds.joined(alerted if alerts else list(everything)))
+            chosen = scores >= self.model.threshold if alerts else arrivals >= 0
+            return self._explain(reports, search.grounds(chosen)) if chosen.any() else {}
 
         return Matches(report_ids, arrivals, scores, self.model, self._base.ids, explained)
 
-    def _ranked(
-        self, reports: Encoded, stops: np.ndarray, size: int, top: int, including: int | None = None
-    ) -> Iterator[tuple[slice, Pairs, Ranking]]:
-        for start in range(0, len(stops), BATCH):
-            rows = slice(start, start + BATCH)
-            pairs = self._retriever(reports.rows(rows), stops[rows], size, including=including)
-            yield rows, pairs, rank(pairs.arrivals, self.model.head(pairs.features), top)
-
     def _pair_grounds(self, earlier: int, later: np.ndarray) -> Grounds:
         """One report as the candidate of each of some later ones, whether or not they would have retrieved it."""
-        batches = self._ranked(self._base.take(later), later, self._shortlist, self._shortlist + 1, earlier)
-        calibration = self.model.fitted.calibration
-        return Grounds.joined(
-            [
-                Grounds.of(pairs, ranking, calibration, ranking.arrivals == earlier, rows.start)
-                for rows, pairs, ranking in batches
-            ]
-        )
+        search = self._search(self._base.take(later), later, self._shortlist, self._shortlist + 1, including=earlier)
+        return search.grounds(search.ranking.arrivals == earlier)
 
     def _explain(
         self, reports: Encoded, grounds: Grounds, shown: np.ndarray | None = None

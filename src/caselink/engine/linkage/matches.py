@@ -1,11 +1,12 @@
 """Reports' ranked candidates, as arrays until a caller asks for more."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import BinaryIO
 
 import numpy as np
 
-from caselink.engine.linkage.lines import probability, write_lines
+from caselink.engine.linkage.lines import Block, blocks, probability
 from caselink.engine.linkage.model import LinkageModel
 from caselink.engine.linkage.wording import Explained
 from caselink.index.ids import ReportIds
@@ -32,11 +33,13 @@ class Matches:
         return probability(self.scores) if self.model.calibrated else None
 
     def lines(self) -> list[bytes]:
-        """Each report's `Finding` as JSON, without explanations. This is much the fastest form."""
-        model = self.model
-        return write_lines(
-            self.report_ids, model.version, self._held.spelled, self.arrivals, self.scores, model.calibrated
-        )
+        """Each report's `Finding` as JSON, without explanations. This is much faster than making objects."""
+        return [line for block in self._blocks() for line in block.lines()]
+
+    def write(self, file: BinaryIO) -> None:
+        """Writes `lines` to a binary file as JSON Lines, without holding them all."""
+        for block in self._blocks():
+            file.write(block.text.data)
 
     def findings(self, explain: bool = False) -> list[Finding]:
         """One for each report."""
@@ -52,6 +55,10 @@ class Matches:
     def over_threshold(self) -> dict[int, list[Explained]]:
         """What `alerts` is made of, by row."""
         return self._explain(True)
+
+    def _blocks(self) -> Iterator[Block]:
+        model = self.model
+        return blocks(self.report_ids, model.version, self._held.spelled, self.arrivals, self.scores, model.calibrated)
 
     def _finding(self, row: int, explained: list[Explained]) -> Finding:
         candidates = [each.candidate() for each in explained]

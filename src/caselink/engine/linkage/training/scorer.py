@@ -8,11 +8,11 @@ import torch
 
 from caselink.engine.linkage.evidence import COLUMN
 from caselink.engine.linkage.rescore import RIVALS, Calibration, rank
-from caselink.engine.linkage.retrieve import Pairs, Retriever
+from caselink.engine.linkage.retrieve import Retriever
 from caselink.engine.linkage.training.calibration import fit_calibration
 from caselink.engine.linkage.training.head import FOLDS, Mean, Rule, fit_fusion
 from caselink.engine.linkage.training.labels import Labels
-from caselink.engine.linkage.training.replay import replay
+from caselink.engine.linkage.training.replay import Pairs, replay
 from caselink.schemas.progress import Progress
 
 LEAST_LINKS = 10
