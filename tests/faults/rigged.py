@@ -1,6 +1,6 @@
 """The `caselink` command, rigged to fail inside a commit.
 
-RIGGED_CRASH=STAGE:STEP kills the process with SIGKILL after that step of the stage's first commit with input.
+RIGGED_CRASH=STAGE:STEP kills the process with SIGKILL after that step of the stage's first commit with output.
 RIGGED_CRASH=linkage or risk has each of its stages lose its connection once after each step, and dies at the last.
 """
 
@@ -24,9 +24,9 @@ STAGES = {
 
 
 def rig(reached: Callable[[str, str], None]) -> None:
-    """Calls `reached(stage, step)` after each step of each commit that has input."""
-    work, send_offsets = loop._work, KafkaProducer.send_offsets_to_transaction
-    with_input: set[str] = set()
+    """Calls `reached(stage, step)` after each step of each commit that has output."""
+    commit, send_offsets = loop._commit, KafkaProducer.send_offsets_to_transaction
+    with_output: set[str] = set()
 
     class Watched:
         def __init__(self, stage: str, member) -> None:
@@ -34,26 +34,26 @@ def rig(reached: Callable[[str, str], None]) -> None:
 
         def commit(self, messages):
             reached(self._stage, "processed")
-            with_input.add(self._stage)
+            with_output.add(self._stage)
             try:
                 ends = self._member.commit(messages)
             finally:
-                with_input.remove(self._stage)
+                with_output.remove(self._stage)
             reached(self._stage, "committed")
             return ends
 
-    def watched_work(stage, member, records, ticks) -> float:
-        return work(stage, Watched(stage.name, member) if records else member, records, ticks)
+    def watched_commit(stage, member, messages, ticks) -> float:
+        return commit(stage, Watched(stage.name, member) if messages else member, messages, ticks)
 
     def watched_send_offsets(producer, offsets, group) -> None:
         stage = group.group_id.rpartition(".")[2]
-        if stage in with_input:
+        if stage in with_output:
             reached(stage, "sent")
         send_offsets(producer, offsets, group)
-        if stage in with_input:
+        if stage in with_output:
             reached(stage, "offsets_sent")
 
-    loop._work, KafkaProducer.send_offsets_to_transaction = watched_work, watched_send_offsets
+    loop._commit, KafkaProducer.send_offsets_to_transaction = watched_commit, watched_send_offsets
 
 
 def crash_at(plan: str) -> Callable[[str, str], None]:

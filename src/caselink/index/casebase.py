@@ -165,9 +165,9 @@ class CaseBase:
     def _remove(self, arrivals: np.ndarray) -> None:
         gone, blank = self.take(arrivals), Encoded.blank(1)
         self._filed.remove(filing_keys(gone.records, gone.extras), arrivals.repeat(KEYS_A_REPORT))
-        for start, count in gone.extras[["first_behaviour", "behaviour_count"]].tolist():
-            self.held.behaviours[start : start + count] = self.held.surprises[start : start + count] = 0
-            self._behaviours_blanked += count
+        for span in gone.spans():
+            self.held.behaviours[span] = self.held.surprises[span] = 0
+            self._behaviours_blanked += span.stop - span.start
         self.held.records[arrivals], self.held.extras[arrivals] = blank.records, blank.extras
         self.ids.remove(arrivals)
         self._latents.changed(arrivals)

@@ -65,10 +65,10 @@ class Encoded(NamedTuple):
         """Some of the reports."""
         return Encoded(self.records[chosen], self.extras[chosen], self.behaviours, self.surprises)
 
-    def behaviours_of(self, row: int) -> np.ndarray:
-        """One report's."""
-        start = self.extras["first_behaviour"][row]
-        return self.behaviours[start : start + self.extras["behaviour_count"][row]]
+    def spans(self) -> list[slice]:
+        """Where each report's behaviours and surprises lie."""
+        extents = self.extras[["first_behaviour", "behaviour_count"]].tolist()
+        return [slice(start, start + count) for start, count in extents]
 
 
 def straight_km(ones: np.ndarray, others: np.ndarray) -> np.ndarray:

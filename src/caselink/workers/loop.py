@@ -35,36 +35,39 @@ def run_stage(stage: Stage, transport: Transport, settings: Settings, health: He
                     next_tick = time.monotonic() + settings.erasure_seconds * topics.SEGMENT_SHARE
                     owned = poll.partitions if stage.shared else [0]
                     ticks = [Message(stage.changelog, topics.TICK, b"", partition=number) for number in owned]
-                # Batches start small and grow, so that even a starved machine commits inside the time limit.
-                slow = _work(stage, member, poll.records, ticks) > _SLOW_COMMIT_SECONDS
+                # 2. Process it. Writes to the score store happen here, outside the transaction, so they carry versions.
+                started = time.perf_counter()
+                messages = stage.process(poll.records)
+                seconds = {"process": time.perf_counter() - started}
+                if messages is not None:
+                    seconds["commit"], ticks = _commit(stage, member, messages, ticks), []
+                _count(stage, poll.records, seconds)
                 if poll.records:
+                    # Batches start small and grow, so that even a starved machine commits inside the time limit.
+                    slow = seconds.get("commit", 0) > _SLOW_COMMIT_SECONDS
                     limit = max(1, limit // 2) if slow else min(stage.batch, 2 * limit)
             metrics.LAG.labels(stage.name).set(member.lag())
             health.beat(stage.name)
     stage.stopping()
 
 
-def _work(stage: Stage, member: Member, records: list[Record], ticks: list[Message]) -> float:
-    """Returns the seconds that the commit took. `ticks` is emptied, unless the commit is put off."""
+def _commit(stage: Stage, member: Member, messages: list[Message], ticks: list[Message]) -> float:
+    """Returns the seconds that the transaction took."""
     started = time.perf_counter()
-    # 2. Process it. Writes to the score store happen here, outside the transaction, so they carry versions.
-    messages = stage.process(records)
-    processed = time.perf_counter()
     # 3. In one transaction: send the outputs and the changelog, 4. add the input's offsets, 5. commit.
-    ends = {} if messages is None else member.commit([*messages, *ticks])
-    commit_seconds = time.perf_counter() - processed
-    if messages is not None:
-        ticks.clear()
-        stage.committed(messages, ends)
-
-    metrics.EVENTS.labels(stage.name).inc(len(records))
-    refused = sum(message.topic is topics.DEAD_LETTERS for message in messages or ())
+    ends = member.commit([*messages, *ticks])
+    seconds = time.perf_counter() - started
+    stage.committed(messages, ends)
+    refused = sum(message.topic is topics.DEAD_LETTERS for message in messages)
     metrics.DEAD_LETTERS.labels(stage.name).inc(refused)
     if refused:
         log.warning("sent events to the dead letters", step=stage.name, count=refused)
+    return seconds
+
+
+def _count(stage: Stage, records: list[Record], seconds: dict[str, float]) -> None:
+    metrics.EVENTS.labels(stage.name).inc(len(records))
     if records:
-        metrics.STAGE_SECONDS.labels(stage.name, "process").observe(processed - started)
-        if messages is not None:
-            metrics.STAGE_SECONDS.labels(stage.name, "commit").observe(commit_seconds)
+        for part, taken in seconds.items():
+            metrics.STAGE_SECONDS.labels(stage.name, part).observe(taken)
         metrics.LATENCY_SECONDS.labels(stage.name).observe(max(0, time.time() - records[0].timestamp / 1000))
-    return commit_seconds

@@ -69,7 +69,7 @@ class Linker:
     def reads_as_held(self, report: Report) -> bool:
         """Whether this version of a stored report differs from the stored one in nothing that reaches the model."""
         held, new = (
-            (one.records.tobytes(), one.extras["series"].item(), sorted(one.behaviours_of(0).tolist()))
+            (one.records.tobytes(), one.extras["series"].item(), sorted(one.behaviours[one.spans()[0]].tolist()))
             for one in (self._base.take(self._held([report.report_id])), self.model.encoder([report]))
         )
         return held == new

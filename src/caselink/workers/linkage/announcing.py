@@ -7,13 +7,11 @@ from caselink.engine.series.book import SeriesBook
 from caselink.schemas.events import Verdict
 from caselink.schemas.series import Series
 from caselink.workers.linkage.alerting import OpenAlerts
-from caselink.workers.linkage.findings import Findings
+from caselink.workers.linkage.findings import Findings, slices
 from caselink.workers.linkage.jobs import Job
 from caselink.workers.linkage.register import Pair
 from caselink.workers.linkage.replica import Replica
 from caselink.workers.transport.interface import Message
-
-_VISITED_AT_ONCE = 256  # Other stages wait for the index meanwhile.
 
 
 class Announcement:
@@ -31,7 +29,8 @@ class Announcement:
     def make(self) -> None:
         """Fills `messages` and `series`, and brings the alerts, the book and the stored lists up to the job."""
         self._erase()
-        self._visit(range(self._job.first, self._job.stop), self._job.over_threshold or [], self._welcome)
+        for some in slices(range(self._job.first, self._job.stop)):
+            self._visit(some, self._job.over_threshold or [], self._welcome)
         if self._job.corrected or self._job.erased:
             self._reconsider()
         self._findings.announced(self._job.stop)
@@ -78,22 +77,18 @@ class Announcement:
             else:
                 self.series += self._book.link(name, [])
 
-        for start in range(0, len(arrivals), _VISITED_AT_ONCE):
-            some = arrivals[start : start + _VISITED_AT_ONCE]
-            self._visit(some, self._findings.over_threshold(self._findings.score(some, logged=True)), revise)
+        for some in slices(arrivals):
+            self._visit(some, self._findings.over_threshold(self._findings.revise(some)), revise)
 
     def _visit(
         self, arrivals: Sequence[int], over_threshold: list[int], visit: Callable[[int, str, list[Explained]], None]
     ) -> None:
         """Calls `visit` with each report that is still held, and its candidates that are over the threshold."""
-        over = set(over_threshold)
-        for start in range(0, len(arrivals), _VISITED_AT_ONCE):
-            some = arrivals[start : start + _VISITED_AT_ONCE]
-            with self._replica.lock:
-                found = self._findings.alerts([arrival for arrival in some if arrival in over])
-                for arrival, name in zip(some, self._replica.linker.report_ids(some), strict=True):
-                    if name is not None:
-                        visit(arrival, name, found.get(arrival, []))
+        with self._replica.lock:
+            found = self._findings.alerts([arrival for arrival in over_threshold if arrival in arrivals])
+            for arrival, name in zip(arrivals, self._replica.linker.report_ids(arrivals), strict=True):
+                if name is not None:
+                    visit(arrival, name, found.get(arrival, []))
 
     def _raise(self, arrival: int, report_id: str, candidates: list[Explained], suffix: str) -> None:
         revision, version = self._replica.register.rows["revision"][arrival], self._replica.model.version

@@ -19,14 +19,33 @@ _SLICE = 256
 _MOST_EXPLAINED = 2_000  # About 7 kB each.
 
 
+def slices(arrivals: Sequence[int]) -> Iterator[Sequence[int]]:
+    """As many at a time as may be worked on while other stages wait for the index."""
+    return (arrivals[start : start + _SLICE] for start in range(0, len(arrivals), _SLICE))
+
+
 class Scored(NamedTuple):
     """What scoring some reports found. Backfilled and erased ones are left out."""
 
     arrivals: np.ndarray
     top_scores: np.ndarray
 
+    @classmethod
+    def joined(cls, parts: Iterable["Scored"]) -> "Scored":
+        """End to end."""
+        return cls(*map(np.concatenate, zip(_NONE_SCORED, *parts, strict=True)))
+
 
 _NONE_SCORED = Scored(np.zeros(0, int), np.zeros(0))
+
+
+class _Lists(NamedTuple):
+    """Lists that are ready to store."""
+
+    lines: dict[str, bytes]
+    version: int
+    mentions: np.ndarray
+    scored: Scored
 
 
 class Findings:
@@ -39,18 +58,22 @@ class Findings:
         self.explains = False
         """Whether this worker will raise the alerts too, so that explaining them now spares it a second search."""
 
-    def score(self, arrivals: Sequence[int], first_version: int | None = None, *, logged: bool = False) -> Scored:
-        """Matches reports and stores their lists.
+    def score_new(self, arrivals: Sequence[int], version: int) -> Scored:
+        """Stores new reports' lists, where none is stored yet.
 
-        New reports are given their job's sequence as `first_version`, and the first such write stands. Otherwise a
-        fenced worker could replace a list after an erasure had been swept out of it. If the mentions of the lists now
-        stored are `logged` already, they are not logged again: the logs would grow with every correction.
+        If the first write did not stand, a fenced worker could replace a list after an erasure had been swept from it.
         """
-        parts = [
-            self._score_slice(arrivals[start : start + _SLICE], first_version, logged)
-            for start in range(0, len(arrivals), _SLICE)
-        ]
-        return Scored(*map(np.concatenate, zip(_NONE_SCORED, *parts, strict=True)))
+        parts = (self._lists(some, self.explains)._replace(version=version) for some in slices(arrivals))
+        return Scored.joined(self._put(lists, replace=False) for lists in parts)
+
+    def score_afresh(self, arrivals: Sequence[int]) -> Scored:
+        """Replaces lists that were lost, or that another model made."""
+        return Scored.joined(self._put(self._lists(some, explain=False), replace=True) for some in slices(arrivals))
+
+    def revise(self, arrivals: Sequence[int]) -> Scored:
+        """Replaces one slice of lists. It logs only their new mentions, or the logs would grow with each correction."""
+        lists = self._lists(arrivals, self.explains)
+        return self._put(lists._replace(mentions=lists.mentions[~self._in_stored_lists(lists.mentions)]), replace=True)
 
     def alerts(self, arrivals: Sequence[int]) -> dict[int, list[Explained]]:
         """Those of these reports that have candidates over the threshold now, explained."""
@@ -104,32 +127,31 @@ class Findings:
         with replica.lock:
             erased, stop = list(replica.register.erased), replica.register.next_arrival
         self.delete(erased)
-        for end in range(stop, 0, -_SLICE):  # The newest first, since those are the ones that get looked up.
-            self.score(range(max(0, end - _SLICE), end))
+        for some in slices(range(stop)[::-1]):  # The newest first, since those are the ones that get looked up.
+            self.score_afresh(some)
             yield
 
-    def _score_slice(self, arrivals: Sequence[int], first_version: int | None, logged: bool) -> Scored:
+    def _lists(self, arrivals: Sequence[int], explain: bool) -> _Lists:
         replica = self._replica
         with replica.lock:
-            version = first_version or replica.register.sequence
-            live, history = self._held(arrivals)
-            lines, scored = [self._no_candidates(report_id) for report_id in history.values()], _NONE_SCORED
-            if live:
-                matches = self._match(live)
-                lines += matches.lines()
-                scored = Scored(np.array(list(live)), matches.scores[:, 0])
-                if self.explains and len(replica.explained) < _MOST_EXPLAINED and (first_version or logged):
-                    replica.explained |= _by_arrival(live, matches)
-        if live:  # First, so that no list is ever stored without its mentions.
-            rows, columns = np.nonzero(matches.arrivals >= 0)
-            mentions = np.column_stack([matches.arrivals[rows, columns], scored.arrivals[rows]])
-            if logged:
-                mentions = mentions[~self._in_stored_lists(mentions)]
-            self._store.append(_logs(mentions.astype(_ARRIVAL)))
-        keys = map(report_key, [*history.values(), *live.values()])
-        entries = [Entry(key, line, version) for key, line in zip(keys, lines, strict=True)]
-        self._store.put(entries, replace=first_version is None)
-        return scored
+            version, (live, history) = replica.register.sequence, self._held(arrivals)
+            lines = {report_id: self._no_candidates(report_id) for report_id in history.values()}
+            if not live:
+                return _Lists(lines, version, np.zeros((0, 2), _ARRIVAL), _NONE_SCORED)
+            matches = self._match(live)
+            lines.update(zip(live.values(), matches.lines(), strict=True))
+            if explain and len(replica.explained) < _MOST_EXPLAINED:
+                replica.explained |= _by_arrival(live, matches)
+        scored, (rows, columns) = Scored(np.array(list(live)), matches.scores[:, 0]), np.nonzero(matches.arrivals >= 0)
+        mentions = np.column_stack([matches.arrivals[rows, columns], scored.arrivals[rows]]).astype(_ARRIVAL)
+        return _Lists(lines, version, mentions, scored)
+
+    def _put(self, lists: _Lists, replace: bool) -> Scored:
+        if len(lists.mentions):  # First, so that no list is ever stored without its mentions.
+            self._store.append(_logs(lists.mentions))
+        entries = [Entry(report_key(report_id), line, lists.version) for report_id, line in lists.lines.items()]
+        self._store.put(entries, replace=replace)
+        return lists.scored
 
     def _in_stored_lists(self, mentions: np.ndarray) -> np.ndarray:
         with self._replica.lock:

@@ -44,27 +44,25 @@ class Published:
         end = self._transport.ends([LINKAGE_STATE])[_PLACE]
         with without_collection():
             saved = self._file.load(lambda file: self._read(file, end)) or {}
-            self._offset = self._saved_offset = saved.get("offset", 0)
+            self._offset, self._saved_offset = end, saved.get("offset", 0)
             self.sequence, self.latest_series = saved.get("sequence", 0), saved.get("series", [])
             self.alerts = alerting.OpenAlerts(saved.get("alerts", ()))
             self.waiting = {fields[0]: Job(*fields) for fields in saved.get("waiting", ())}
             self._committed_at = time.time()
-            with self._transport.reader([LINKAGE_STATE], {_PLACE: self._offset}) as reader:
-                for record in (record for records in reader.catch_up() for record in records):
-                    key = record.key or b""
-                    name = key.partition(b":")[2].decode()
-                    if key.startswith(alerting.STATE_KEY):
-                        self.alerts.restore(name, record.value)
-                    elif key.startswith(_BOOK_KEY):
-                        changed[name] = record.value
-                    elif key == _PROGRESS_KEY:
-                        progress = decode(record)
-                        self.sequence, self.latest_series = progress["sequence"], progress["series"]
-                    elif record.value:
-                        self.waiting[int(name)] = Job.read(record)
-                    else:
-                        self.waiting.pop(int(name), None)
-                self._offset = reader.offsets()[_PLACE]
+            for record in self._transport.scan(LINKAGE_STATE, offsets={_PLACE: self._saved_offset}):
+                key = record.key or b""
+                name = key.partition(b":")[2].decode()
+                if key.startswith(alerting.STATE_KEY):
+                    self.alerts.restore(name, record.value)
+                elif key.startswith(_BOOK_KEY):
+                    changed[name] = record.value
+                elif key == _PROGRESS_KEY:
+                    progress = decode(record)
+                    self.sequence, self.latest_series = progress["sequence"], progress["series"]
+                elif record.value:
+                    self.waiting[int(name)] = Job.read(record)
+                else:
+                    self.waiting.pop(int(name), None)
             self.book = SeriesBook.restore(changed, saved=saved.pop("book", None))
 
     def book_changes(self) -> list[Message]:

@@ -30,7 +30,7 @@ class Scoring(Stage):
 def score_job(job: Job, replica: Replica, findings: Findings) -> Job:
     """The job, scored by this worker's model."""
     replica.reach(job.sequence)
-    # The lists of a job that another model scored are replaced.
-    scored = findings.score(range(job.first, job.stop), None if job.scored_by else job.sequence)
+    arrivals = range(job.first, job.stop)
+    scored = findings.score_afresh(arrivals) if job.scored_by else findings.score_new(arrivals, job.sequence)
     measure_drift(replica.model, top_scores=scored.top_scores).record()
     return job._replace(scored_by=replica.model.version, over_threshold=findings.over_threshold(scored))

@@ -158,8 +158,10 @@ class Transport(Connection):
     def tidy(self) -> None:
         """Destroys records that have expired or been replaced, where no broker does so."""
 
-    def scan(self, topic: Topic, partitions: Sequence[int] | None = None) -> Iterator[Record]:
-        """Every record from the start to the present end."""
-        with self.reader([topic], partitions=partitions) as reader:
+    def scan(
+        self, topic: Topic, partitions: Sequence[int] | None = None, offsets: Offsets | None = None
+    ) -> Iterator[Record]:
+        """Every record from the offsets, or else from the start, to the present end."""
+        with self.reader([topic], offsets, partitions) as reader:
             for records in reader.catch_up():
                 yield from records

@@ -103,8 +103,9 @@ class KafkaClients:
         # The client hashes each key in Python, even where there is only one partition to choose.
         only = {name: 0 for name in last if len(producer.partitions_for(prefix + name)) == 1}
         sends = [
-            producer.send(prefix + topic.name, value, key, list(headers), only.get(topic.name, partition), timestamp)
-            for topic, key, value, headers, partition, timestamp in messages
+            producer.send(prefix + topic.name, value, key, list(headers), partition, timestamp)
+            for topic, key, value, headers, named, timestamp in messages
+            for partition in [only.get(topic.name) if named is None else named]
         ]
         producer.flush(timeout)
         for send in sends:
