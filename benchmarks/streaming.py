@@ -3,20 +3,17 @@
 import subprocess
 import sys
 import tempfile
-import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import orjson
 import psutil
-from kafka import KafkaConsumer, KafkaProducer
 from prometheus_client.parser import text_string_to_metric_families
 
-from benchmarks import commands
+from benchmarks import commands, latency
 from benchmarks.workshop import Reports, command, read, run
 from caselink.files.writing import write_lines
 from caselink.schemas.settings import Settings
@@ -28,11 +25,19 @@ from scripts.servers.kinds import Kafka, Redis
 from scripts.servers.process import free_port
 from tests.services import http_get, wait_until
 
-RATE = 100
-_LATENCY_REPORTS, _WARM_REPORTS = 6_000, 500
 _PATIENCE_SECONDS = 3_600
 _BOOKED_PEOPLE = 25_000
 _CORRECTED_EVERY = 50
+_PASS_IN, _PASS_OUT = Topic("pass-in", "input"), Topic("pass-out", "output")
+
+
+class _Broker(Kafka):
+    """With the heap and the collector that Kafka's own start script sets.
+
+    The tests' thrifty JVM stops for 1% of the time, so a 99th percentile would measure its collector and little else.
+    """
+
+    jvm = ("-Xms1g", "-Xmx1g", "-XX:+UseG1GC", "-XX:MaxGCPauseMillis=20", "-XX:InitiatingHeapOccupancyPercent=35")
 
 
 @contextmanager
@@ -67,33 +72,6 @@ def _cost_us(process: psutil.Process, send: Callable[[], object], events: int) -
     return round((sum(process.cpu_times()[:2]) - before) / events * 1e6, 1)
 
 
-def _latency_ms(servers: str, source: str, target: str, lines: Sequence[bytes]) -> dict[str, float]:
-    """From a plain producer's send to a read-committed consumer's poll, at RATE reports a second."""
-    consumer = KafkaConsumer(target, bootstrap_servers=servers, isolation_level="read_committed", metrics_enabled=False)
-    producer = KafkaProducer(bootstrap_servers=servers, metrics_enabled=False)
-    sent: dict[str, float] = {}
-
-    def send() -> None:
-        started = time.perf_counter()
-        for number, line in enumerate(lines):
-            time.sleep(max(0, started + number / RATE - time.perf_counter()))
-            if number >= _WARM_REPORTS:
-                sent[orjson.loads(line)["report_id"]] = time.perf_counter()
-            producer.send(source, line)
-        time.sleep(3)
-
-    sender, waits = threading.Thread(target=send), []
-    sender.start()
-    while sender.is_alive():
-        for records in consumer.poll(500).values():
-            now, ids = time.perf_counter(), [orjson.loads(record.value)["report_id"] for record in records]
-            waits += [now - sent[report_id] for report_id in ids if report_id in sent]
-    consumer.close()
-    producer.close()
-    median, worst = (np.percentile(waits, [50, 99]) * 1000).round(1).tolist()
-    return {"measured": len(waits), "p50_ms": median, "p99_ms": worst}
-
-
 def _mostly_unsolved(data: Reports, folder: Path) -> Path:
     """The history with one report in ten still labelled, which is about how much crime is solved."""
     lines = (
@@ -113,7 +91,7 @@ def restart(data: Reports) -> dict[str, Any]:
     """From snapshots, on Kafka and Redis, with every report solved: the most that there can be to restore."""
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=data.folder)))
-        flags = [f"--data={folder / 'data'}", f"--kafka={stack.enter_context(Kafka(folder / 'kafka')).address}"]
+        flags = [f"--data={folder / 'data'}", f"--kafka={stack.enter_context(_Broker(folder / 'kafka')).address}"]
         run("publish", "reports", data.history, "--backfill", *flags)
         flags.append(f"--redis={stack.enter_context(Redis(folder / 'redis')).url}")
         run("work", "linkage", "--model", data.model, "--until-idle", *flags)
@@ -126,12 +104,12 @@ def restart(data: Reports) -> dict[str, Any]:
 def stream(data: Reports, on_kafka: bool) -> dict[str, Any]:
     """Backfills the history, restarts from the snapshot, and then measures the new reports and some bookings."""
     lines, figures = data.new.read_bytes().splitlines(), dict[str, Any]()
-    paced, backlog = lines[:_LATENCY_REPORTS] if on_kafka else [], lines[_LATENCY_REPORTS:]
+    paced, backlog = lines[: latency.REPORTS] if on_kafka else [], lines[latency.REPORTS :]
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=data.folder)))
         given = {"data": str(folder / "data")}
         if on_kafka:
-            given["kafka"] = stack.enter_context(Kafka(folder / "kafka")).address
+            given["kafka"] = stack.enter_context(_Broker(folder / "kafka")).address
         publishing = [f"--{name}={value}" for name, value in given.items()]
         if on_kafka:
             given["redis"] = stack.enter_context(Redis(folder / "redis")).url
@@ -152,7 +130,13 @@ def stream(data: Reports, on_kafka: bool) -> dict[str, Any]:
             figures["restart_seconds"] = round(time.perf_counter() - started, 1)
             _idle(worker)
             if on_kafka:
-                figures["latency"] = _latency_ms(given["kafka"], topics.REPORTS.name, topics.ALERTS.name, paced)
+                transport.create([_PASS_IN, _PASS_OUT])
+                route = (_PASS_IN.name, _PASS_OUT.name)
+                with _process([sys.executable, "-m", "benchmarks.peers.pass_through", given["kafka"], *route]) as peer:
+                    _idle(peer)
+                    routes = {"latency": (topics.REPORTS.name, topics.ALERTS.name), "pass_through_latency": route}
+                    figures |= latency.compare(given["kafka"], routes, paced)
+                    figures["pass_through_us"] = _cost_us(peer, sender(_PASS_IN, backlog), len(backlog))
             figures["linkage_us"] = _cost_us(worker, sender(topics.REPORTS, backlog), len(backlog))
             figures["alerts"] = _metric(port, "caselink_alerts_total")
             figures["worker_megabytes"] = round(worker.memory_info().rss / 1e6)
@@ -165,14 +149,4 @@ def stream(data: Reports, on_kafka: bool) -> dict[str, Any]:
         with _worker("risk", commands.risk_model(data.folder), port, flags) as worker:
             figures["risk_us"] = _cost_us(worker, sender(topics.BOOKINGS, bookings), len(bookings))
         figures["predict_us"] = commands.predicting(data.folder, _BOOKED_PEOPLE)["predict_us"]
-
-        if on_kafka:
-            source, target = Topic("pass-in", "input"), Topic("pass-out", "output")
-            transport.create([source, target])
-            with _process(
-                [sys.executable, "-m", "benchmarks.peers.pass_through", given["kafka"], source.name, target.name]
-            ) as peer:
-                _idle(peer)
-                figures["pass_through_latency"] = _latency_ms(given["kafka"], source.name, target.name, paced)
-                figures["pass_through_us"] = _cost_us(peer, sender(source, backlog), len(backlog))
     return figures

@@ -8,13 +8,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from .process import HOST, Server, free_port
-from .programs import ROOT, java, program, run
+from .programs import ROOT, java, program, run, thrifty_jvm
 
 RULES = ROOT / "compose" / "prometheus" / "rules.yml"
 
 
 class Kafka(Server):
     """One node that is both broker and controller. `address` is its plain listener."""
+
+    jvm = thrifty_jvm("768m")
 
     def __init__(
         self,
@@ -60,7 +62,7 @@ class Kafka(Server):
         run(java("kafka.tools.StorageTool", *options), "Kafka could not format its folder")
 
     def command(self) -> list[str]:
-        return java("kafka.Kafka", str(self._properties), heap="768m", log_level="warn")
+        return java("kafka.Kafka", str(self._properties), jvm=self.jvm, log_level="warn")
 
     def answers(self) -> bool:
         # Metadata version 1, for no topics. The reply lists the broker once it may lead partitions.

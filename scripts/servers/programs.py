@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
@@ -43,13 +44,16 @@ def program(name: str) -> str:
     )
 
 
-def java(main_class: str, *arguments: str, heap: str = "256m", log_level: str = "error") -> list[str]:
-    """The command that runs one of Kafka's classes, on a JVM set to start quickly and spare the CPU."""
+def thrifty_jvm(heap: str) -> tuple[str, ...]:
+    """Options for a JVM that starts quickly and spares the CPU."""
+    return f"-Xmx{heap}", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"
+
+
+def java(main_class: str, *arguments: str, jvm: Sequence[str] = (), log_level: str = "error") -> list[str]:
+    """The command that runs one of Kafka's classes."""
     return [
         _java_program(),
-        f"-Xmx{heap}",
-        "-XX:+UseSerialGC",
-        "-XX:TieredStopAtLevel=1",
+        *(jvm or thrifty_jvm("256m")),
         "-XX:-UsePerfData",
         f"-Dorg.slf4j.simpleLogger.defaultLogLevel={log_level}",
         "-Dorg.slf4j.simpleLogger.showDateTime=true",
