@@ -13,7 +13,7 @@ import orjson
 import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
-from benchmarks import commands, latency
+from benchmarks import commands, latency, linking
 from benchmarks.workshop import Reports, command, read, run
 from caselink.files.writing import write_lines
 from caselink.schemas.settings import Settings
@@ -87,6 +87,12 @@ def _metric(port: int, name: str) -> float:
     return sum(sample.value for family in families for sample in family.samples if sample.name == name)
 
 
+def _link_us(data: Reports) -> float:
+    ours = linking.Ours(data)
+    ours.load()
+    return ours.link()
+
+
 def restart(data: Reports) -> dict[str, Any]:
     """From snapshots, on Kafka and Redis, with every report solved: the most that there can be to restore."""
     with ExitStack() as stack:
@@ -136,6 +142,7 @@ def stream(data: Reports, on_kafka: bool) -> dict[str, Any]:
                     _idle(peer)
                     routes = {"latency": (topics.REPORTS.name, topics.ALERTS.name), "pass_through_latency": route}
                     figures |= latency.compare(given["kafka"], routes, paced)
+                    figures["link_us"] = _link_us(data)
                     figures["pass_through_us"] = _cost_us(peer, sender(_PASS_IN, backlog), len(backlog))
             figures["linkage_us"] = _cost_us(worker, sender(topics.REPORTS, backlog), len(backlog))
             figures["alerts"] = _metric(port, "caselink_alerts_total")

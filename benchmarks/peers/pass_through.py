@@ -23,7 +23,7 @@ def main(servers: str, source: str, target: str) -> None:
     producer = KafkaProducer(
         bootstrap_servers=servers,
         transactional_id=source,
-        batch_size=256 * 1024,
+        batch_size=1_000_000,
         linger_ms=50,
         retry_backoff_ms=5,
         metrics_enabled=False,

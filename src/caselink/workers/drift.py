@@ -54,7 +54,8 @@ class Drift:
         metrics.DRIFT_BEHAVIOURS.inc(self.behaviours)
         metrics.DRIFT_UNSEEN.inc(self.unseen.total())
         for decile, count in enumerate(self.top_scores, start=1):
-            metrics.DRIFT_SCORES.labels(decile).inc(count)
+            if count:
+                metrics.DRIFT_SCORES.labels(decile).inc(count)
         metrics.DRIFT_REFERENCE.labels("behaviours_per_report").set(self.trained_behaviours_per_report)
         metrics.DRIFT_REFERENCE.labels("no_place_share").set(self.trained_no_place_share)
 
@@ -64,14 +65,13 @@ def measure_drift(
 ) -> Drift:
     """Compares reports, or reports' best scores (-inf where there is no candidate), or both, with the model's."""
     reference = model.manifest.fitted["reference"]
-    behaviours = Counter(chain.from_iterable([report.behaviours for report in reports]))
     scores = np.asarray(top_scores, dtype=float)
     deciles = np.searchsorted(reference["top_score_deciles"], scores[np.isfinite(scores)])
     return Drift(
         reports=len(reports),
         no_place=sum(report.place_kind is None for report in reports),
-        behaviours=behaviours.total(),
-        unseen=Counter({name: count for name, count in behaviours.items() if model.vocabulary.share(name) is None}),
+        behaviours=sum(len(report.behaviours) for report in reports),
+        unseen=Counter(chain.from_iterable(map(model.vocabulary.unseen, reports))),
         top_scores=np.bincount(deciles, minlength=DECILES).tolist(),
         trained_behaviours_per_report=reference["behaviours_per_report"],
         trained_no_place_share=reference["no_place_share"],

@@ -30,11 +30,12 @@ def release_free_memory() -> None:
 
 @contextmanager
 def without_collection() -> Iterator[None]:
-    """For making millions of objects, which the collector would search again and again, and find no garbage."""
-    enabled = gc.isenabled()
+    """For making many objects, which the collector would search again and again, and find no garbage."""
+    if not gc.isenabled():  # Whoever turned it off, perhaps on another thread, will turn it on.
+        yield
+        return
     gc.disable()
     try:
         yield
     finally:
-        if enabled:
-            gc.enable()
+        gc.enable()

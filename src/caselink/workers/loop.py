@@ -6,11 +6,13 @@ import time
 from caselink.schemas.settings import Settings
 from caselink.workers import metrics, topics
 from caselink.workers.health import Health
+from caselink.workers.interpreter import without_collection
 from caselink.workers.logs import log
 from caselink.workers.stage import Stage
-from caselink.workers.transport.interface import Member, Message, Record, Transport
+from caselink.workers.transport.interface import Member, Message, Poll, Record, Transport
 
 _POLL_SECONDS = 0.5
+_HANDOVER_SECONDS = 0.25
 _SLOW_COMMIT_SECONDS = 3.0
 
 
@@ -19,10 +21,11 @@ def run_stage(stage: Stage, transport: Transport, settings: Settings, health: He
     transport.create([*stage.inputs, *stage.outputs, *filter(None, [stage.changelog])])
     stage.restore([])
     next_tick, ticks, limit = 0.0, list[Message](), max(1, stage.batch // 8)
+    poll: Poll | None = None
     with transport.join(stage.group, stage.inputs, shared=stage.shared) as member:
         while not stop.is_set():
             # 1. Take a batch, and first the state that goes with it if another worker had it last.
-            poll = member.poll(limit, 0 if stage.busy else _POLL_SECONDS)
+            poll = _take(stage, member, limit, poll)
             if poll is None:
                 health.beat(stage.name, waiting_for="its group")
                 continue
@@ -35,12 +38,9 @@ def run_stage(stage: Stage, transport: Transport, settings: Settings, health: He
                     next_tick = time.monotonic() + settings.erasure_seconds * topics.SEGMENT_SHARE
                     owned = poll.partitions if stage.shared else [0]
                     ticks = [Message(stage.changelog, topics.TICK, b"", partition=number) for number in owned]
-                # 2. Process it. Writes to the score store happen here, outside the transaction, so they carry versions.
-                started = time.perf_counter()
-                messages = stage.process(poll.records)
-                seconds = {"process": time.perf_counter() - started}
-                if messages is not None:
-                    seconds["commit"], ticks = _commit(stage, member, messages, ticks), []
+                with without_collection():  # Nearly all that a batch makes is freed when it ends.
+                    seconds = _work(stage, member, poll.records, ticks)
+                ticks = [] if "commit" in seconds else ticks
                 _count(stage, poll.records, seconds)
                 if poll.records:
                     # Batches start small and grow, so that even a starved machine commits inside the time limit.
@@ -49,6 +49,24 @@ def run_stage(stage: Stage, transport: Transport, settings: Settings, health: He
             metrics.LAG.labels(stage.name).set(member.lag())
             health.beat(stage.name)
     stage.stopping()
+
+
+def _take(stage: Stage, member: Member, limit: int, last: Poll | None) -> Poll | None:
+    if stage.busy:
+        return member.poll(limit, 0)
+    # While work is handed over, the inputs only repeat it. They are still read to their end, to move the offsets.
+    if last and last.partitions and stage.await_handover(_HANDOVER_SECONDS if len(last.records) < stage.batch else 0):
+        return member.glance(limit)
+    return member.poll(limit, _POLL_SECONDS)
+
+
+def _work(stage: Stage, member: Member, records: list[Record], ticks: list[Message]) -> dict[str, float]:
+    """Returns the seconds taken to "process" the records and, unless it was put off, to "commit"."""
+    started = time.perf_counter()
+    # 2. Process it. Writes to the score store happen here, outside the transaction, so they carry versions.
+    messages = stage.process(records)
+    seconds = {"process": time.perf_counter() - started}
+    return seconds if messages is None else seconds | {"commit": _commit(stage, member, messages, ticks)}
 
 
 def _commit(stage: Stage, member: Member, messages: list[Message], ticks: list[Message]) -> float:

@@ -59,6 +59,7 @@ for _metric, _values in (
     (ERASURES, ("report", "person", "booking")),
     (SNAPSHOTS, ("saved", "loaded", "set_aside")),
     (VERDICTS, ("linked", "unlinked", "unsure")),
+    (DRIFT_SCORES, tuple(str(decile) for decile in range(1, 11))),
 ):
     for _value in _values:
         _metric.labels(_value)

@@ -34,6 +34,10 @@ class Stage(ABC):
     def restore(self, partitions: list[int]) -> None:  # noqa: B027
         """Drops all state, and loads that of these partitions, if any."""
 
+    def await_handover(self, timeout: float) -> bool:
+        """Waits for work from another stage of this worker. False, at once, if the next must come from the inputs."""
+        return False
+
     @abstractmethod
     def process(self, records: list[Record]) -> list[Message] | None:
         """Writes to the score store, and returns what to commit. Called with no records too, about twice a second.

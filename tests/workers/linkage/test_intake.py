@@ -12,6 +12,7 @@ from caselink.schemas.settings import Settings
 from caselink.workers import topics
 from caselink.workers.backends import open_store
 from caselink.workers.linkage.findings import Findings
+from caselink.workers.linkage.handover import Handover
 from caselink.workers.linkage.intake import Intake
 from caselink.workers.linkage.ledger import ReportEntry, read_entry
 from caselink.workers.linkage.replica import Replica
@@ -26,7 +27,7 @@ class Bench:
         self.replica = Replica(model, None, Settings())
         self.ledger: dict[bytes, Record] = {}
         self.refused: list[dict] = []
-        self._intake = Intake(self.replica, Findings(self.replica, store, 10), Settings())
+        self._intake = Intake(self.replica, Findings(self.replica, store, 10), Handover(), Settings())
 
     def take(self, *records: Record) -> None:
         messages = self._intake.process(list(records))

@@ -14,13 +14,11 @@ from caselink.workers import metrics, topics
 from caselink.workers.drift import measure_drift
 from caselink.workers.linkage.admission import Admission, WithheldError
 from caselink.workers.linkage.findings import Findings
+from caselink.workers.linkage.handover import Handover
 from caselink.workers.linkage.ledger import VerdictEntry
 from caselink.workers.linkage.replica import Replica
 from caselink.workers.stage import Stage, dead_letter
 from caselink.workers.transport.interface import Ends, Message, Record
-
-SMALL_JOB = 64
-"""Scoring this many reports takes less time than handing them to another worker, so publishing scores them itself."""
 
 _RETENTION_CHECK_SECONDS = 60
 
@@ -35,9 +33,10 @@ class Intake(Stage):
     outputs = (topics.JOBS_TO_SCORE, topics.JOBS_TO_PUBLISH, topics.DEAD_LETTERS)
     changelog = topics.LEDGER
 
-    def __init__(self, replica: Replica, findings: Findings, settings: Settings) -> None:
+    def __init__(self, replica: Replica, findings: Findings, handover: Handover, settings: Settings) -> None:
         self._replica = replica
         self._findings = findings
+        self._handover = handover
         self._settings = settings
         self._zone = settings.tzinfo
         self._admission: Admission | None = None
@@ -46,6 +45,7 @@ class Intake(Stage):
     def restore(self, partitions: list[int]) -> None:
         self._admission, self.busy = None, False
         self._replica.resign()
+        self._handover.withdraw()
         if partitions:
             self._replica.catch_up()
 
@@ -79,7 +79,7 @@ class Intake(Stage):
         if not admission.entries:
             return refused
         job = admission.job()
-        queue = topics.JOBS_TO_SCORE if job.stop - job.first > SMALL_JOB else topics.JOBS_TO_PUBLISH
+        queue = topics.JOBS_TO_PUBLISH if job.is_small else topics.JOBS_TO_SCORE
         return [*admission.messages, job.message(queue), *refused]
 
     def committed(self, messages: list[Message], ends: Ends) -> None:
@@ -88,6 +88,7 @@ class Intake(Stage):
             self.busy = False
             return
         self._replica.lead(admission.entries, ends.get(topics.LEDGER.name, 0))
+        self._handover.offer(admission.job())
         if admission.erased:  # At once, although publishing will do it too when it gets there.
             self._findings.delete(admission.erased)
             metrics.ERASURES.labels("report").inc(len(admission.erased))

@@ -6,6 +6,9 @@ from caselink.workers.linkage.ledger import decode, encode
 from caselink.workers.topics import Topic
 from caselink.workers.transport.interface import Message, Record
 
+_SMALL = 64
+"""Scoring this many reports takes less time than handing them to another worker, so publishing scores them itself."""
+
 
 class Job(NamedTuple):
     """Covers the ledger's entries with `after < sequence <= self.sequence`, so jobs form a chain."""
@@ -21,6 +24,10 @@ class Job(NamedTuple):
     scored_by: str | None = None
     """The version of the model that scored the new reports, once one has."""
     over_threshold: list[int] | None = None
+
+    @property
+    def is_small(self) -> bool:
+        return self.stop - self.first <= _SMALL
 
     def message(self, topic: Topic) -> Message:
         """The job, on its way to a topic."""

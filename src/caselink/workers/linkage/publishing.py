@@ -9,6 +9,7 @@ from caselink.schemas.settings import Settings
 from caselink.workers import metrics, topics
 from caselink.workers.linkage.announcing import Announcement
 from caselink.workers.linkage.findings import Findings
+from caselink.workers.linkage.handover import Handover
 from caselink.workers.linkage.jobs import Job, job_key
 from caselink.workers.linkage.published import Published
 from caselink.workers.linkage.replica import Replica
@@ -34,10 +35,17 @@ class Publishing(Stage):
     batch = 4
 
     def __init__(
-        self, replica: Replica, findings: Findings, transport: Transport, store: ScoreStore, settings: Settings
+        self,
+        replica: Replica,
+        findings: Findings,
+        handover: Handover,
+        transport: Transport,
+        store: ScoreStore,
+        settings: Settings,
     ) -> None:
         self._replica = replica
         self._findings = findings
+        self._handover = handover
         self._transport = transport
         self._store = store
         self._settings = settings
@@ -56,8 +64,11 @@ class Publishing(Stage):
         # The last owner may have died between its commit and this write.
         self._store_series(_as_json(filter(None, map(state.book.get, state.latest_series))))
 
+    def await_handover(self, timeout: float) -> bool:
+        return self._handover.wait(self._sequence, timeout)
+
     def process(self, records: list[Record]) -> list[Message] | None:
-        state, messages = self._state, list[Message]()
+        state, messages, began = self._state, list[Message](), self._sequence
         arrived = {job.after: job for job in map(Job.read, records) if job.after >= self._sequence}
         # More than came in, so that waiting jobs dwindle, yet few enough to keep a transaction short.
         for _ in range(len(records) + 2):
@@ -68,11 +79,12 @@ class Publishing(Stage):
         state.waiting |= arrived
         messages += [job.message(LINKAGE_STATE) for job in arrived.values()] + state.book_changes()
         self.busy = self.busy or self._sequence in state.waiting
-        if records and not messages and not self.busy and time.monotonic() < self._commit_by:
-            return None
+        if records or self._sequence != began:
+            if not messages and not self.busy and time.monotonic() < self._commit_by:
+                return None
+            self._commit_by = time.monotonic() + _PATIENCE_SECONDS
         if self._sequence != state.sequence:
             messages.append(state.advance(self._sequence, list(self._announced)))
-            self._commit_by = time.monotonic() + _PATIENCE_SECONDS
         return messages
 
     def committed(self, messages: list[Message], ends: Ends) -> None:
@@ -94,7 +106,7 @@ class Publishing(Stage):
     def _next(self, arrived: dict[int, Job], messages: list[Message]) -> Job | None:
         if job := self._state.waiting.pop(self._sequence, None):
             messages.append(Message(LINKAGE_STATE, job_key(job.after), None))
-        return arrived.pop(self._sequence, job)
+        return arrived.pop(self._sequence, job) or self._handover.after(self._sequence)
 
     def _announce(self, job: Job) -> list[Message]:
         self._replica.reach(job.sequence)

@@ -110,6 +110,10 @@ class Member(Connection):
     def poll(self, limit: int, timeout: float) -> Poll | None:
         """The next records, or None while it is not settled who owns what."""
 
+    def glance(self, limit: int) -> Poll | None:
+        """As `poll`, for records that nobody is waiting for: it never waits, and may leave them for a later call."""
+        return self.poll(limit, 0)
+
     @abstractmethod
     def commit(self, messages: Sequence[Message]) -> Ends:
         """Writes the messages and moves past all that was polled: both or neither. After a failure, join anew."""

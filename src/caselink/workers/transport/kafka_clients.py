@@ -81,7 +81,7 @@ class KafkaClients:
             **self._common,
             **config,
             allow_auto_create_topics=False,
-            batch_size=256 * 1024,
+            batch_size=1_000_000,  # Just under what brokers take by default. Past one batch, each send wakes a thread.
             linger_ms=50,  # A flush never waits for it.
             max_request_size=LARGEST_RECORD_BYTES,
             max_block_ms=TIMEOUT_SECONDS * 1000,

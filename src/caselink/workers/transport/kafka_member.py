@@ -28,6 +28,7 @@ _BATCH_BYTES = 16 * 1024 * 1024  # Keeps a transaction far inside its time limit
 _BUFFERED_RECORDS = 20_000
 _MERGE_WAIT_SECONDS = 2
 _JOIN_SECONDS = 3
+_GLANCE_SECONDS = 0.2
 
 
 class _OldestTakesAll(RangePartitionAssignor):
@@ -118,6 +119,12 @@ class KafkaMember(Member):
             changed = self._adopt()
             self._adopted = rebalance
             return Poll([], self._numbers(), changed)
+
+    def glance(self, limit: int) -> Poll | None:
+        if not self._settled() or time.monotonic() - self._fetched_at > _GLANCE_SECONDS:
+            return self.poll(limit, 0)
+        with self._clients.reaching():
+            return Poll(self._take(limit), self._numbers(), changed=False)
 
     def commit(self, messages: Sequence[Message]) -> Ends:
         assert self._committed is not None
