@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import orjson
@@ -89,8 +90,11 @@ def _metric(port: int, name: str) -> float:
 
 def _link_us(data: Reports) -> float:
     ours = linking.Ours(data)
-    ours.load()
-    return ours.link()
+    costs = []
+    for _ in range(3):
+        ours.load()
+        costs.append(ours.link())
+    return median(costs)
 
 
 def restart(data: Reports) -> dict[str, Any]:

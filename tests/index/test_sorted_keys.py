@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from caselink.index.sorted_keys import LEAF, SortedKeys, scan, seek, seek_many
 
 
-def scanned(keys, key, step, low, high, stop, most):
+def scanned(keys, key, step, low, high, among, most):
     found = np.empty(most, np.int32)
-    count, _ = scan(keys.tree, *seek(keys.tree, key, 0), step, low, high, 0, stop, found)
+    count, _ = scan(keys.tree, *seek(keys.tree, key, 0), step, low, high, among.start, among.stop, found)
     return found[:count].tolist()
 
 
@@ -31,11 +31,12 @@ def test_scans_agree_with_a_sorted_list_whatever_came_and_went(seed, distinct, i
 
     for _ in range(10):
         low, key, high = sorted(random.integers(0, distinct, 3).tolist())
-        stop, most = int(random.integers(len(values) + 1)), int(random.integers(3 * LEAF))
-        after = [arrival for value, arrival in held if key <= value <= high and arrival < stop]
-        before = [arrival for value, arrival in reversed(held) if low <= value < key and arrival < stop]
-        assert scanned(keys, key, 1, low, high, stop, most) == after[:most]
-        assert scanned(keys, key, -1, low, high, stop, most) == before[:most]
+        first, stop = sorted(random.integers(len(values) + 1, size=2).tolist())
+        among, most = range(first * int(random.integers(2)), stop), int(random.integers(random.choice([9, 3 * LEAF])))
+        after = [arrival for value, arrival in held if key <= value <= high and arrival in among]
+        before = [arrival for value, arrival in reversed(held) if low <= value < key and arrival in among]
+        assert scanned(keys, key, 1, low, high, among, most) == after[:most]
+        assert scanned(keys, key, -1, low, high, among, most) == before[:most]
 
 
 def test_removed_keys_leave_no_trace():

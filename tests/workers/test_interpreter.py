@@ -1,9 +1,21 @@
+import gc
 import platform
 
 import psutil
 import pytest
 
-from caselink.workers.interpreter import release_free_memory
+from caselink.workers.interpreter import release_free_memory, without_collection
+
+
+def test_collection_resumes_when_the_first_of_two_overlapping_batches_ends():
+    first, second = without_collection(), without_collection()
+    first.__enter__()
+    second.__enter__()
+    assert not gc.isenabled()
+    first.__exit__(None, None, None)
+    assert gc.isenabled()
+    second.__exit__(None, None, None)
+    assert gc.isenabled()
 
 
 @pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="Only glibc is asked.")

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from caselink.engine.linkage.linker import Linker
-from caselink.engine.linkage.retrieve import EXHAUSTIVE
+from caselink.engine.linkage.retrieve import BATCH, EXHAUSTIVE
 from caselink.engine.linkage.simulation import simulate_reports
 from caselink.engine.linkage.training import train_linkage
 from caselink.schemas.errors import CaselinkError, EventError
@@ -50,6 +50,19 @@ def test_batching_changes_no_byte(sizes):
     for size in [*sizes, 1, 1, len(some)]:
         lines += linker.link(some[len(lines) : len(lines) + size]).lines()
     assert lines == Linker(model()).link(some).lines()
+
+
+def test_writing_gives_the_lines_however_many_blocks_they_take():
+    matches, file = Linker(model()).link(reports()[:300], top=100), io.BytesIO()
+    matches.write(file)
+    assert file.getvalue().split(b"\n") == [*matches.lines(), b""]
+    assert ids(matches.findings()) == ids(reports()[:300])
+
+
+def test_batching_changes_no_alert():
+    some, linker = reports()[:900], Linker(model())
+    alerts = Linker(model()).link(some).alerts()
+    assert len(alerts) > BATCH and alerts == [alert for report in some for alert in linker.link([report]).alerts()]
 
 
 def test_later_arrivals_and_the_order_of_loading_change_no_byte():

@@ -50,6 +50,7 @@ def test_records_come_back_as_they_were_sent_and_a_reader_resumes(transport):
     with transport.reader([IN], offsets) as reader:
         assert [record.value for records in reader.catch_up() for record in records] == [b"later"]
         assert reader.read(0.05) == []
+    assert [record.value for record in transport.scan(IN, offsets=offsets)] == [b"later"]
 
 
 def test_a_changelog_scan_ends_with_each_keys_last_value_and_hides_ticks(transport):
@@ -74,6 +75,15 @@ def test_the_next_member_starts_after_the_last_commit(transport):
     assert ends == {OUT.name: list(transport.scan(OUT))[-1].offset + 1}
     assert [int(record.value) for record in transport.scan(OUT)] == list(range(6))
     wait_until(lambda: reached(transport.committed("group"), transport.ends([IN])), "the offsets")
+
+
+def test_glances_alone_get_every_record_in_order(transport):
+    with transport.join("group", [IN], shared=False) as member:
+        owning(member)
+        transport.send(numbered(9))
+        records = []
+        wait_until(lambda: records.extend(member.glance(4).records) or len(records) == 9, "the records")
+    assert [int(record.value) for record in records] == list(range(9))
 
 
 def test_a_second_member_stands_by_until_the_first_leaves(either, transport):

@@ -44,6 +44,7 @@ class Vocabulary:
         self.terms = terms
         folded = {_fold(behaviour): position for behaviour, position in terms.positions.items()}
         self._positions = _Positions(folded | terms.positions)
+        self._known = frozenset(self._positions)
         self._groups = {group: position for position, group in enumerate(terms.groups)}
 
     @classmethod
@@ -81,6 +82,8 @@ class Vocabulary:
 
     def unseen(self, report: Report) -> list[str]:
         """The report's behaviours that this model can make no use of."""
+        if self._known.issuperset(report.behaviours):
+            return []
         return [behaviour for behaviour in report.behaviours if self._positions[behaviour] == UNSEEN]
 
     def group(self, behaviour: str) -> str | None:

@@ -110,5 +110,8 @@ def _firm_links(report_ids: list[str], entries: Mapping[str, Entry]) -> Iterator
 
 
 def _weakest_path(tree: Mapping[str, Mapping[str, float]], start: str, parent: str | None = None) -> float:
-    paths = (strength * _weakest_path(tree, end, start) for end, strength in tree[start].items() if end != parent)
-    return min(paths, default=1.0)
+    weakest = 1.0
+    for end, strength in tree[start].items():
+        if end != parent:
+            weakest = min(weakest, strength * _weakest_path(tree, end, start))
+    return weakest

@@ -15,7 +15,7 @@ from caselink.workers.stores.interface import Entry, ScoreStore, report_key
 # Mentions are pairs of arrival numbers, (candidate, report), in one log for each 4,096 candidates.
 _LOG_BITS = 12
 _ARRIVAL = np.dtype("<u4")
-_SLICE = 256
+_SLICE = 1024
 _MOST_EXPLAINED = 2_000  # About 7 kB each.
 
 

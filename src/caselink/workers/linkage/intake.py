@@ -88,7 +88,8 @@ class Intake(Stage):
             self.busy = False
             return
         self._replica.lead(admission.entries, ends.get(topics.LEDGER.name, 0))
-        self._handover.offer(admission.job())
+        if admission.entries:  # Otherwise no job was queued.
+            self._handover.offer(admission.job())
         if admission.erased:  # At once, although publishing will do it too when it gets there.
             self._findings.delete(admission.erased)
             metrics.ERASURES.labels("report").inc(len(admission.erased))

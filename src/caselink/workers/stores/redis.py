@@ -14,21 +14,24 @@ from caselink.workers.logs import hide_secrets
 from caselink.workers.outage import Outage
 from caselink.workers.stores.interface import Entry, ScoreStore
 
-# KEYS: the versions, then the entries. ARGV: whether to replace, then each entry's "version expiry value".
+# KEYS: the versions, then the entries. ARGV: whether to replace, then each entry's "version expiry length value",
+# end to end, since the client makes a system call for every few arguments.
 # A version outlives its key, so it is filed under a digest rather than under an id.
 _PUT = """
+local at = 1
 for i = 2, #KEYS do
-    local _, length, version, expiry = string.find(ARGV[i], '^(%d+) (%d+) ')
+    local _, heading, version, expiry, length = string.find(ARGV[2], '^(%d+) (%d+) (%d+) ', at)
+    at = heading + length + 1
     local digest = string.sub(redis.sha1hex(KEYS[i]), 1, 20)
     local lead = tonumber(version) - tonumber(redis.call('HGET', KEYS[1], digest) or -1)
     if lead > 0 or (lead == 0 and ARGV[1] == '1') then
         redis.call('HSET', KEYS[1], digest, version)
-        if length == #ARGV[i] then
+        if length == '0' then
             redis.call('DEL', KEYS[i])
         elseif expiry == '0' then
-            redis.call('SET', KEYS[i], string.sub(ARGV[i], length + 1))
+            redis.call('SET', KEYS[i], string.sub(ARGV[2], heading + 1, at - 1))
         else
-            redis.call('SET', KEYS[i], string.sub(ARGV[i], length + 1), 'PXAT', expiry)
+            redis.call('SET', KEYS[i], string.sub(ARGV[2], heading + 1, at - 1), 'PXAT', expiry)
         end
     end
 end
@@ -69,10 +72,11 @@ class RedisStore(ScoreStore):
             chunk = entries[start : start + _CHUNK]
             keys = [f"{self._prefix}versions", *(self._prefix + entry.key for entry in chunk)]
             values = [
-                b"%d %d %b" % (version, (expiry or 0) * 1000, value or b"") for _, value, version, expiry in chunk
+                b"%d %d %d %b" % (version, (expiry or 0) * 1000, len(value or b""), value or b"")
+                for _, value, version, expiry in chunk
             ]
             with self._reaching():
-                self._put(keys, [int(replace), *values])
+                self._put(keys, [int(replace), b"".join(values)])
 
     def append(self, pieces: Mapping[str, bytes]) -> None:
         if pieces:
