@@ -62,6 +62,13 @@ def test_corrections_and_erasures_in_the_new_file_apply(folder):
     assert [(one["report_id"], len(one["candidates"])) for one in findings] == [("R0000600", 0), ("R0000602", 1)]
 
 
+def test_erasing_history_does_not_hide_the_new_reports_from_the_count(folder, capsys):
+    erasures = [json.dumps({"report_id": f"R000000{number}", "deleted": True}) for number in range(3)]
+    (folder / "few.jsonl").write_text("\n".join([(folder / "new.jsonl").read_text().splitlines()[0], *erasures]))
+    assert caselink("link few.jsonl --model model --history history.jsonl --out few-links.jsonl") == 0
+    assert "from 1 new reports and 600 earlier ones" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [

@@ -89,6 +89,7 @@ def link(
 ) -> None:
     """Rank the earlier crimes most likely to be linked to each new report."""
     from caselink.engine.linkage.linker import Linker
+    from caselink.engine.linkage.matches import Matches
     from caselink.engine.linkage.model import LinkageModel
     from caselink.files.events import read_reports
     from caselink.files.linking import link_file, load_reports, write_matches
@@ -106,17 +107,20 @@ def link(
     with progress_bars() as progress:
         if history:
             load_reports(linker, history, tzinfo, progress)
-        earlier = len(linker)
-        batches = link_file(linker, new, top, tzinfo, progress)
+        earlier, sizes = len(linker), list[int]()
+
+        def counted(matches: Matches) -> Matches:
+            sizes.append(len(matches.report_ids))
+            return matches
+
+        batches = map(counted, link_file(linker, new, top, tzinfo, progress))
         if plain:
             write_matches(out, batches)
         else:
             shown = [] if is_json_lines(out) else sources
             reports = {report.report_id: report for path in shown for report in read_reports(path, tzinfo)}
             write_results(out, (finding for matches in batches for finding in matches.findings(explain=True)), reports)
-    typer.echo(
-        f"Wrote {out}, from {max(len(linker) - earlier, 0):,} new reports and {earlier:,} earlier ones.", err=True
-    )
+    typer.echo(f"Wrote {out}, from {sum(sizes):,} new reports and {earlier:,} earlier ones.", err=True)
 
 
 @simulate.command("reports")

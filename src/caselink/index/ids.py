@@ -8,6 +8,7 @@ import orjson
 
 from caselink.index.machine import Whole, compiled, inlined, mix, with_room
 from caselink.index.sorted_keys import SortedKeys, Tree, scan, seek_many
+from caselink.schemas.errors import CaselinkError
 
 _LENGTH_BITS = 16
 _MOST_COLLISIONS = 8
@@ -24,6 +25,8 @@ class Spelled(NamedTuple):
 
 def spell(report_ids: Sequence[str]) -> Spelled:
     """The ids in the form that the table holds."""
+    if isinstance(report_ids, str):
+        raise CaselinkError("Give a list of report ids, even for one.")
     text = np.frombuffer(bytearray(orjson.dumps(list(report_ids))), np.uint8)
     return Spelled(text, _spans(text, len(report_ids)))
 

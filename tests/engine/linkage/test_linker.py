@@ -59,6 +59,16 @@ def test_writing_gives_the_lines_however_many_blocks_they_take():
     assert ids(matches.findings()) == ids(reports()[:300])
 
 
+def test_later_gives_as_many_as_are_asked_for_and_checks_the_number():
+    linker, [first] = holding(reports()[:900]), ids(reports()[:1])
+    assert len(set(candidates(linker.later(first, top=300))[0])) == 300
+    for top in (0, -1, 2.5, 10_001):
+        with pytest.raises(CaselinkError, match="Ask for 1 to 10,000"):
+            linker.later(first, top)
+    with pytest.raises(CaselinkError, match="a list of report ids"):
+        linker.match(first)
+
+
 def test_batching_changes_no_alert():
     some, linker = reports()[:900], Linker(model())
     alerts = Linker(model()).link(some).alerts()

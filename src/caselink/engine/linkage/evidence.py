@@ -146,12 +146,10 @@ def _from_extras(
     extra: np.void, held: Encoded, arrivals: np.ndarray, usual_surprise: float, columns: np.ndarray
 ) -> None:
     """A report with no behaviours is taken to be ordinary, rather than close to everything."""
+    usual = np.float32(_USUAL_LATENT_DISTANCE), np.float32(usual_surprise)
     for rank, arrival in enumerate(arrivals):
         one_at_a_time()
-        other, values = (
-            held.extras[np.uint64(arrival)],
-            (np.float32(_USUAL_LATENT_DISTANCE), np.float32(usual_surprise)),
-        )
+        other, values = held.extras[np.uint64(arrival)], usual
         if extra["behaviour_count"] and other["behaviour_count"]:
             values = latent_distance(extra, other), np.sqrt(extra["surprise"] * other["surprise"])
         _note(columns, _LATENT, rank, values)

@@ -2,6 +2,7 @@
 
 import zipfile
 from collections.abc import Sequence
+from numbers import Integral
 from typing import BinaryIO, Self
 
 import numpy as np
@@ -107,8 +108,8 @@ class Linker:
     def later(self, report_id: str, top: int = 10) -> Matches:
         """The reports that arrived after this one and match it best, each with the score that it gives this one."""
         own = self._held([report_id])
-        everything = np.array([self.next_arrival])
-        [likely] = self._search(self._base.take(own), everything, SHORTLIST, 2 * top, first=own[0] + 1).ranking.arrivals
+        everything, size = np.array([self.next_arrival]), self._shortlist_for(top)
+        [likely] = self._search(self._base.take(own), everything, size, 2 * top, first=own[0] + 1).ranking.arrivals
         likely = likely[likely >= 0]
         grounds = self._pair_grounds(int(own[0]), likely)
         grounds = grounds.some(np.argsort(-grounds.scores, kind="stable")[:top])
@@ -155,6 +156,11 @@ class Linker:
             raise CaselinkError(f"The case base has no report {report_ids[int(arrivals.argmin())]!r}.")
         return arrivals
 
+    def _shortlist_for(self, top: int) -> int:
+        if not (isinstance(top, Integral) and 1 <= top <= MOST_CANDIDATES):
+            raise CaselinkError(f"Ask for 1 to {MOST_CANDIDATES:,} candidates a report, not {top!r}.")
+        return max(self._shortlist, int(top))
+
     def _search(
         self, reports: Encoded, stops: np.ndarray, size: int, top: int, *, first: int = 0, including: int | None = None
     ) -> Search:
@@ -163,9 +169,7 @@ class Linker:
         return Search(self.model, retriever, reports, stops, lists, top)
 
     def _matches(self, report_ids: list[str], reports: Encoded, stops: np.ndarray, top: int) -> Matches:
-        if not 1 <= top <= MOST_CANDIDATES:
-            raise CaselinkError(f"Ask for 1 to {MOST_CANDIDATES:,} candidates a report, not {top:,}.")
-        search = self._search(reports, stops, max(self._shortlist, top), top)
+        search = self._search(reports, stops, self._shortlist_for(top), top)
         arrivals, scores = search.ranking.arrivals, search.scores
 
         def explained(alerts: bool) -> dict[int, list[Explained]]:

@@ -41,7 +41,7 @@ class Search:
         lists: Shortlists,
         top: int,
     ) -> None:
-        self.reports, self._stops, self._lists = reports, stops, lists
+        self._reports, self._stops, self._lists = reports, stops, lists
         self._retriever, self._calibration = retriever, model.fitted.calibration
         raw = np.empty(lists.arrivals.shape, np.float32)
         for start in range(0, len(stops), BATCH):
@@ -58,11 +58,13 @@ class Search:
         for start in range(0, len(distinct), BATCH):
             some = distinct[start : start + BATCH]
             pairs = slice(*rows.searchsorted([some[0], some[-1] + 1]))
-            columns = (self._lists.arrivals[rows[pairs]] == arrivals[pairs, None]).argmax(axis=1)
-            features[pairs] = self._features(some)[some.searchsorted(rows[pairs]), columns]
+            listed = ((some[:, None] << 32) + self._lists.arrivals[some]).ravel()
+            order = listed.argsort()
+            found = order[listed.searchsorted((rows[pairs] << 32) + arrivals[pairs], sorter=order)]
+            features[pairs] = self._features(some).reshape(-1, WIDTH)[found]
         picked = Ranking(arrivals, ranking.raw[places], ranking.rivals[places], ranking.crowd[rows, 0])
         return Grounds(rows, arrivals, self.scores[places], picked.context(self._calibration), features)
 
     def _features(self, rows: slice | np.ndarray) -> np.ndarray:
         lists = Shortlists(self._lists.arrivals[rows], self._lists.crowding[rows])
-        return self._retriever.features(self.reports.rows(rows), lists, self._stops[rows])
+        return self._retriever.features(self._reports.rows(rows), lists, self._stops[rows])
