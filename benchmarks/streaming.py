@@ -1,10 +1,11 @@
 """Both workers as processes of their own, on real Kafka and Redis or on the embedded transport."""
 
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from statistics import median
@@ -12,6 +13,7 @@ from typing import Any
 
 import orjson
 import psutil
+import redis
 from prometheus_client.parser import text_string_to_metric_families
 
 from benchmarks import commands, latency, linking
@@ -88,6 +90,14 @@ def _metric(port: int, name: str) -> float:
     return sum(sample.value for family in families for sample in family.samples if sample.name == name)
 
 
+def _megabytes(files: Iterable[Path]) -> int:
+    return round(sum(file.stat().st_size for file in files) / 1e6)
+
+
+def _redis_bytes(given: dict[str, str]) -> int:
+    return int(redis.Redis.from_url(given["redis"]).info("memory")["used_memory"])
+
+
 def _link_us(data: Reports) -> float:
     ours = linking.Ours(data)
     costs = []
@@ -98,17 +108,25 @@ def _link_us(data: Reports) -> float:
 
 
 def restart(data: Reports) -> dict[str, Any]:
-    """From snapshots, on Kafka and Redis, with every report solved: the most that there can be to restore."""
+    """From snapshots and then without, on Kafka and Redis, with every report solved: the most to restore."""
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=data.folder)))
         flags = [f"--data={folder / 'data'}", f"--kafka={stack.enter_context(_Broker(folder / 'kafka')).address}"]
         run("publish", "reports", data.history, "--backfill", *flags)
         flags.append(f"--redis={stack.enter_context(Redis(folder / 'redis')).url}")
         run("work", "linkage", "--model", data.model, "--until-idle", *flags)
-        started = time.perf_counter()
-        with _worker("linkage", data.model, free_port(), flags) as worker:
-            seconds = round(time.perf_counter() - started, 1)
-            return {"restart_seconds": seconds, "worker_megabytes": round(worker.memory_info().rss / 1e6)}
+        snapshots = folder / "data" / "snapshots"
+        figures: dict[str, Any] = {
+            "snapshot_megabytes": _megabytes(snapshots.iterdir()),
+            "ledger_megabytes": _megabytes(folder.glob(f"kafka/data/{topics.LEDGER.name}-*/*.log")),
+        }
+        for start in ("restart", "without_snapshots"):
+            started = time.perf_counter()
+            with _worker("linkage", data.model, free_port(), flags) as worker:
+                figures[f"{start}_seconds"] = round(time.perf_counter() - started, 1)
+                figures[f"{start}_megabytes"] = round(worker.memory_info().rss / 1e6)
+            shutil.rmtree(snapshots, ignore_errors=True)
+        return figures
 
 
 def stream(data: Reports, on_kafka: bool) -> dict[str, Any]:
@@ -140,6 +158,7 @@ def stream(data: Reports, on_kafka: bool) -> dict[str, Any]:
             figures["restart_seconds"] = round(time.perf_counter() - started, 1)
             _idle(worker)
             if on_kafka:
+                backfilled = _redis_bytes(given)
                 transport.create([_PASS_IN, _PASS_OUT])
                 route = (_PASS_IN.name, _PASS_OUT.name)
                 with _process([sys.executable, "-m", "benchmarks.peers.pass_through", given["kafka"], *route]) as peer:
@@ -149,6 +168,9 @@ def stream(data: Reports, on_kafka: bool) -> dict[str, Any]:
                     figures["link_us"] = _link_us(data)
                     figures["pass_through_us"] = _cost_us(peer, sender(_PASS_IN, backlog), len(backlog))
             figures["linkage_us"] = _cost_us(worker, sender(topics.REPORTS, backlog), len(backlog))
+            if on_kafka:
+                figures["redis_bytes_a_backfilled_report"] = round(backfilled / history)
+                figures["redis_bytes_a_new_report"] = round((_redis_bytes(given) - backfilled) / len(lines))
             figures["alerts"] = _metric(port, "caselink_alerts_total")
             figures["worker_megabytes"] = round(worker.memory_info().rss / 1e6)
             if _metric(port, "caselink_index_reports") != history + len(paced) + len(backlog):
